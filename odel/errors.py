@@ -92,6 +92,11 @@ class Loading(Unavailable):
     retry_after_s = 5
 
 
+class ShuttingDown(Unavailable):
+    code = "shutting_down"
+    retry_after_s = 5
+
+
 class DiskFull(OdelError):
     status = 507
     code = "disk_full"
@@ -119,7 +124,7 @@ def rebuild(info: ErrorInfo, status: int | None = None) -> OdelError:
     """The error that `info` was made from, be it from a service's answer or a turn's record."""
     kinds: list[type[OdelError]] = [
         *(Unauthorized, Forbidden, NotFound, Conflict, TooLarge, UnsupportedMedia, InvalidInput),
-        *(Busy, UpstreamFailed, Loading, Unavailable, DiskFull),
+        *(Busy, UpstreamFailed, Loading, ShuttingDown, Unavailable, DiskFull),
     ]
     likely = [kind for kind in kinds if status in (None, kind.status)]
     by_type = {ClientError.type: InvalidInput, Unavailable.type: Unavailable}.get(info.type, OdelError)
@@ -139,6 +144,13 @@ def require_ready(service: str, health: ServiceHealth) -> None:
     """An idle service loads its model when it is given work."""
     if health.status not in ("ready", "idle"):
         raise not_ready(service, health)
+
+
+def require_room(service: str, health: ServiceHealth) -> None:
+    """For a stream, whose status is sent before the service could refuse."""
+    require_ready(service, health)
+    if health.queue_full:
+        raise Busy(f"The {service} queue is full. Try again shortly.")
 
 
 def first_line(error: BaseException) -> str:

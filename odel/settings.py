@@ -1,7 +1,7 @@
 """Settings that several processes share. Each service adds its own under `ODEL_<NAME>_`."""
 
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
@@ -51,6 +51,12 @@ class SharedSettings(OdelSettings):
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("odel"))
     service_token: str | None = None
     max_body_mb: int = Field(200, ge=1)
+    max_json_mb: int = Field(50, ge=1)
+    """For a body that is no upload, since it is held in memory several times over."""
+    drain_s: float = Field(60, ge=0)
+    """How long work that has begun may go on after SIGTERM."""
+    log_format: Literal["text", "json"] = "text"
+    tracing: bool = False
 
 
 class Address(OdelSettings):

@@ -6,13 +6,14 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.evaluation.rows import Row, share
+from odel.keys import LOCAL_OWNER
 from odel.settings import SharedSettings
 from odel.wire.gateway import ChatRequest
 from odel_gateway.settings import GatewaySettings
-from odel_gateway.state import LOCAL_OWNER, GatewayState
+from odel_gateway.state import GatewayState
 
 # Left alone, replies grow with every turn, and the run takes three times as long.
-_REPLY_TOKENS = 320
+_REPLY_TOKENS = 220
 
 
 async def score(rows: list[Row], budget: int, model: str | None) -> str:

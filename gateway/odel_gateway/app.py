@@ -1,10 +1,13 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+from starlette.middleware import Middleware
 
 from odel.serving.app import create_base_app
-from odel_gateway.cors import OriginPolicy
+from odel_gateway.access.gate import Gate
+from odel_gateway.access.origins import OriginPolicy
 from odel_gateway.routes import agents, chat, collections, conversations, files, health, page, voices
 from odel_gateway.routes.v1 import audio, images, text
 from odel_gateway.settings import GatewaySettings
@@ -21,10 +24,18 @@ def create_app(settings: GatewaySettings | None = None) -> FastAPI:
         yield
         await gateway.close()
 
-    app = create_base_app("Odel", settings.shared, lifespan)
+    app = create_base_app(
+        "Odel",
+        settings.shared,
+        lifespan,
+        guards=[Middleware(OriginPolicy, settings.cors_origins), Middleware(Gate, gateway.policy, gateway.quotas)],
+        drain=gateway.drain,
+        registry=gateway.metrics.registry,
+    )
     app.state.gateway = gateway
     app.state.before_shutdown = gateway.stop_turns
-    app.add_middleware(OriginPolicy, origins=settings.cors_origins)
+    # The gate does the checking. This only gives /docs its field for a key.
+    takes_a_key = Depends(HTTPBearer(auto_error=False, description="From `odel keys add`, if there are keys."))
     for routes in (chat, conversations, files, collections, agents, voices, health, text, images, audio, page):
-        app.include_router(routes.router)
+        app.include_router(routes.router, dependencies=[takes_a_key])
     return app

@@ -1,5 +1,7 @@
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Literal
 
+import httpx
 from pydantic import AfterValidator, BaseModel, Field, IPvAnyNetwork, StringConstraints
 from pydantic_settings import SettingsConfigDict
 
@@ -8,22 +10,29 @@ from odel.settings import Address, CommaList, Folder, OdelSettings, SharedSettin
 from odel.wire.common import StrictModel
 
 
-def _check_url(url: str) -> str:
-    if "," in url or not url.startswith(("http://", "https://")):
-        raise ValueError("give one URL that starts with http:// or https://")
-    return url.rstrip("/").removesuffix("/v1")
+def _check_urls(urls: str) -> str:
+    listed = [url.strip().rstrip("/").removesuffix("/v1") for url in urls.split(",") if url.strip()]
+    with suppress(httpx.InvalidURL):
+        if listed and all(url.scheme in ("http", "https") and url.host for url in map(httpx.URL, listed)):
+            return ",".join(dict.fromkeys(listed))
+    raise ValueError("give URLs that start with http:// or https://, with commas between them")
 
 
-Url = Annotated[str, AfterValidator(_check_url)]
+Url = Annotated[str, AfterValidator(_check_urls)]
 
 
 class Endpoint(BaseModel):
     url: Url | None = None
+    """Several are separated by commas, and each address of each is a replica."""
     api_key: str | None = None
     model: str | None = None
     """The name to ask a stand-in for. Odel's own services run one model and ignore it."""
     context_length: int | None = Field(None, ge=128)
     """For a stand-in for llm that does not tell its own."""
+
+    @property
+    def urls(self) -> list[str]:
+        return self.url.split(",") if self.url else []
 
 
 class UpstreamSettings(OdelSettings, Endpoint):
@@ -45,6 +54,14 @@ class GatewaySettings(StackSettings):
     backends: dict[Annotated[str, StringConstraints(pattern=r"^[\w-]+$")], BackendSettings] = {}
     agents_dir: Folder | None = None
     """None: `agents` in the working folder, if there is one."""
+    host: str = Address.model_fields["host"].default
+    access: Literal["auto", "keys", "open"] = "auto"
+    """While there are no keys, `auto` serves this machine, `keys` nobody, and `open` anybody."""
+    allowed_hosts: CommaList[str] | None = None
+    """Besides loopback. None allows any with keys, and none without."""
+    link_lifetime_s: int = Field(86_400, ge=1)
+    max_requests_per_minute: int | None = Field(None, ge=1)
+    max_running_turns: int | None = Field(None, ge=1)
     cors_origins: CommaList[str] | None = None
     """None allows loopback origins on any port."""
     unattended_turn_s: float = Field(10, gt=0)

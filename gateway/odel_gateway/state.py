@@ -1,12 +1,21 @@
 """The parts of a running gateway, and how routes get at them."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Depends, Request
 
+from odel.errors import Unauthorized
+from odel.keys import LOCAL_OWNER
+from odel.serving.draining import Drain
+from odel.stored import GATEWAY_FOLDER
+from odel_gateway.access.caller import Caller
+from odel_gateway.access.policy import Policy
+from odel_gateway.access.quotas import Quotas
 from odel_gateway.agent.warm_up import warm_up
 from odel_gateway.library import Library
+from odel_gateway.metrics import Metrics
 from odel_gateway.openai.recollection import Recollection
 from odel_gateway.roster import Roster
 from odel_gateway.settings import GatewaySettings
@@ -18,19 +27,21 @@ from odel_gateway.turns.triggers import Triggers
 from odel_gateway.upstream import Services
 from odel_gateway.upstream.llm import Llm
 
-LOCAL_OWNER = "local"
-
 
 class GatewayState:
     def __init__(self, settings: GatewaySettings) -> None:
         self.settings = settings
+        self.policy = Policy(settings)
+        self.quotas = Quotas(self.policy)
         self.services = Services(settings)
+        self.metrics = Metrics(self.services)
         self.roster = Roster(settings.agents_dir, self.services.backends)
-        self.store = Store(settings.shared.data_dir / "gateway")
+        self.store = Store(settings.shared.data_dir / GATEWAY_FOLDER)
         self.runner = Runner(self.store.turns)
-        self.starter = Starter(settings, self.store, self.services, self.runner, self.roster)
-        self.chat = Chat(self.store, self.services, self.runner, self.starter)
-        self.triggers = Triggers(self.roster, self.store, self.services, self.runner, self.starter)
+        self.drain = Drain(settings.shared.drain_s, self.runner.is_busy, still_allowed=("/cancel", "/markdown"))
+        self.starter = Starter(settings, self.store, self.services, self.runner, self.roster, self.metrics)
+        self.chat = Chat(self.store, self.services, self.runner, self.starter, self.quotas)
+        self.triggers = Triggers(self.roster, self.store, self.services, self.runner, self.starter, self.drain)
         self.library = Library(self.store.collections, self.services.rag, self.services.stt)
         self.recollection = Recollection()
         self._warm_up: asyncio.Task[None] | None = None
@@ -69,9 +80,24 @@ async def _state(request: Request) -> GatewayState:
     return state
 
 
-async def _owner() -> str:
-    return LOCAL_OWNER
+async def _caller(request: Request) -> Caller:
+    if not isinstance(caller := request.state.caller, Caller):
+        raise Unauthorized("Send a key as 'Authorization: Bearer'.", code="missing_key")
+    return caller
 
 
 Gateway = Annotated[GatewayState, Depends(_state)]
+Asker = Annotated[Caller, Depends(_caller)]
+
+
+async def _owner(caller: Asker) -> str:
+    return caller.owner
+
+
 Owner = Annotated[str, Depends(_owner)]
+
+
+async def counted_as_a_turn(gateway: Gateway, owner: Owner) -> AsyncIterator[None]:
+    """For a route that puts a model to work for as long as its request lasts."""
+    with gateway.quotas.turn(owner):
+        yield

@@ -8,7 +8,7 @@ from typing import Annotated
 import dotenv
 import typer
 
-from odel.cli import docs, terminal
+from odel.cli import backup, docs, keys, terminal
 from odel.services import DEFAULT_PORTS
 
 app = typer.Typer(
@@ -22,6 +22,9 @@ app = typer.Typer(
 app.command()(terminal.chat)
 app.command()(terminal.ask)
 app.add_typer(docs.app, name="docs")
+app.add_typer(keys.app, name="keys")
+app.command()(backup.backup)
+app.command()(backup.restore)
 ProcessName = StrEnum("ProcessName", list(DEFAULT_PORTS))  # type: ignore[misc]
 ProfileOption = Annotated[str | None, typer.Option(help="cpu, gpu, small or tiny. By default it suits the machine.")]
 # Progress goes to /health and the log, and nothing about the user goes anywhere.

@@ -1,9 +1,10 @@
 """`odel serve`: one process."""
 
 import contextlib
-import importlib
+import importlib.util
 import logging
 import os
+import resource
 import signal
 import sys
 import threading
@@ -11,14 +12,27 @@ import threading
 import psutil
 
 from odel.cli.local import missing_library
+from odel.errors import BadSetting
+from odel.services import GATEWAY
+from odel.serving.logs import JsonFormat, TextFormat
 from odel.serving.server import Server, listen
+from odel.settings import SharedSettings
+from odel.urls import is_loopback
+
+logger = logging.getLogger(__name__)
+
+_OPEN_FILES = 10_240
 
 
 def run_process(name: str, *, supervised: bool) -> None:
-    logging.basicConfig(format="%(message)s" if supervised else f"%(asctime)s {name}: %(message)s")
-    # `odel up` shows progress and readiness itself.
-    for package in ("odel", f"odel_{name}"):
-        logging.getLogger(package).setLevel(logging.WARNING if supervised else logging.INFO)
+    shared = SharedSettings()
+    _set_up_log(name, shared, supervised=supervised)
+    if shared.tracing:
+        _set_up_tracing(name)
+    # Each stream holds two sockets, and the usual limit is 1,024.
+    with contextlib.suppress(ValueError, OSError):
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))
     listener = listen(name)
     try:
         module = importlib.import_module(f"odel_{name}.app")
@@ -27,7 +41,10 @@ def run_process(name: str, *, supervised: bool) -> None:
     server = Server(module.create_app())
     if supervised:
         threading.Thread(target=_stop_with_supervisor, daemon=True).start()
-    logging.getLogger(__name__).info("listening on %s:%s", *listener.getsockname()[:2])
+    host, port = listener.getsockname()[:2]
+    logger.info("listening on %s:%s", host, port)
+    if name != GATEWAY and not shared.service_token and not is_loopback(host):
+        logger.warning("Anyone who can reach this port can use %s. Set ODEL_SERVICE_TOKEN.", name)
     # Once it has stopped, uvicorn raises the signal again for whichever handler was there before.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: _exit(0))
@@ -35,10 +52,31 @@ def run_process(name: str, *, supervised: bool) -> None:
     _exit(0 if server.started else 1)
 
 
+def _set_up_log(name: str, shared: SharedSettings, *, supervised: bool) -> None:
+    as_json = shared.log_format == "json"
+    handler = logging.StreamHandler()
+    text_format = TextFormat("%(message)s" if supervised else f"%(asctime)s {name}: %(message)s")
+    handler.setFormatter(JsonFormat(name) if as_json else text_format)
+    logging.basicConfig(handlers=[handler])
+    logging.captureWarnings(True)
+    # `odel up` shows progress and readiness itself.
+    for package in ("odel", f"odel_{name}"):
+        logging.getLogger(package).setLevel(logging.WARNING if supervised and not as_json else logging.INFO)
+
+
+def _set_up_tracing(name: str) -> None:
+    """FastAPI does the rest."""
+    if not any(os.environ.get(f"OTEL_EXPORTER_OTLP_{signals}ENDPOINT") for signals in ("", "TRACES_")):
+        raise BadSetting("ODEL_TRACING needs a collector. Set OTEL_EXPORTER_OTLP_ENDPOINT.")
+    if not importlib.util.find_spec("opentelemetry.sdk"):
+        raise BadSetting("ODEL_TRACING needs OpenTelemetry's SDK. Install Odel's 'tracing' extra.")
+    os.environ.setdefault("OTEL_SERVICE_NAME", f"odel-{name}")
+
+
 def _stop_with_supervisor() -> None:
     """`odel up` holds our standard input open, so its end means that the supervisor is gone, even by `kill -9`."""
     os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
+    os.kill(os.getpid(), signal.SIGINT)
 
 
 def _exit(status: int) -> None:

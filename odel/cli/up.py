@@ -13,6 +13,7 @@ from rich.console import Console
 
 from odel.cli.local import local_services
 from odel.cli.status import StatusView, plain_console
+from odel.keys import LINK_PARAMETER, Keys
 from odel.services import GATEWAY
 from odel.serving.server import listen
 from odel.settings import Address, SharedSettings
@@ -29,9 +30,15 @@ def run_stack() -> int:
         for name in names:
             ports.enter_context(listen(name))
 
-    stopping = threading.Event()
+    stopping, hurry = threading.Event(), threading.Event()
+
+    def on_signal(number: int, _: object) -> None:
+        if number != signal.SIGTERM:
+            hurry.set()
+        stopping.set()
+
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, lambda *_: stopping.set())
+        signal.signal(stop, on_signal)
     console = plain_console()
     console.print(f"Starting Odel with the {shared.profile} profile. Its data is in {shared.data_dir}.")
     children: dict[str, subprocess.Popen[str]] = {}
@@ -39,7 +46,9 @@ def run_stack() -> int:
         for name in names:
             children[name] = _start(name, shared, console)
         with StatusView(console, Address.local_url(GATEWAY)) as view:
-            return _watch(children, view, stopping)
+            status = _watch(children, view, stopping, Keys(shared.data_dir))
+        _drain(children[GATEWAY], shared.drain_s, hurry)
+        return status
     finally:
         _stop(children)
 
@@ -59,13 +68,13 @@ def _start(name: str, shared: SharedSettings, console: Console) -> subprocess.Po
 
     def relay() -> None:
         for line in child.stdout or []:
-            console.print(f"{name}: {line.rstrip()}")
+            console.print(line.rstrip() if shared.log_format == "json" else f"{name}: {line.rstrip()}")
 
     threading.Thread(target=relay, daemon=True).start()
     return child
 
 
-def _watch(children: dict[str, subprocess.Popen[str]], view: StatusView, stopping: threading.Event) -> int:
+def _watch(children: dict[str, subprocess.Popen[str]], view: StatusView, stopping: threading.Event, keys: Keys) -> int:
     running = set(children)
     while not stopping.wait(_POLL_S):
         for name in [name for name in running if children[name].poll() is not None]:
@@ -73,16 +82,29 @@ def _watch(children: dict[str, subprocess.Popen[str]], view: StatusView, stoppin
             if name == GATEWAY:
                 return 1
             view.report_exit(name, children[name].returncode)
-        if not view.settled and (health := _health(view.url)):
+        if not view.settled and (health := _health(view.url, keys)):
             view.show(health, starting=running)
     return 0
 
 
-def _health(url: str) -> GatewayHealth | None:
+def _health(url: str, keys: Keys) -> GatewayHealth | None:
+    """The details are for those with a key, and whoever can read the keys' file can sign a link to them."""
     try:
-        return GatewayHealth.model_validate(httpx.get(f"{url}/health", timeout=7, trust_env=False).json())
+        key = next(iter(keys.valid()), None)
+        link = {LINK_PARAMETER: key.link_token("/health", int(time.time()) + 60)} if key else {}
+        answer = httpx.get(f"{url}/health", params=link, headers={"Host": "localhost"}, timeout=7, trust_env=False)
+        return GatewayHealth.model_validate(answer.raise_for_status().json())
     except httpx.HTTPError:
         return None
+
+
+def _drain(gateway: subprocess.Popen[str], patience_s: float, hurry: threading.Event) -> None:
+    """After SIGTERM, the services stay until the gateway has finished its turns."""
+    if not hurry.is_set():
+        gateway.terminate()
+    deadline = time.monotonic() + patience_s + _STOP_TIMEOUT_S
+    while gateway.poll() is None and time.monotonic() < deadline and not hurry.wait(0.05):
+        pass
 
 
 def _stop(children: dict[str, subprocess.Popen[str]]) -> None:
@@ -90,7 +112,7 @@ def _stop(children: dict[str, subprocess.Popen[str]]) -> None:
     services = [child for name, child in children.items() if name != GATEWAY]
     for group in ([children[GATEWAY]] if GATEWAY in children else [], services):
         for child in group:
-            child.terminate()
+            child.send_signal(signal.SIGINT)
         deadline = time.monotonic() + _STOP_TIMEOUT_S
         for child in group:
             with contextlib.suppress(subprocess.TimeoutExpired):

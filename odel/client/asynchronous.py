@@ -29,9 +29,12 @@ _CANCEL_S = 5
 
 
 class AsyncOdel:
-    def __init__(self, url: str | None = None, *, patience_s: float = 30) -> None:
-        """`url` is by default `ODEL_URL`, or this machine's gateway. A dropped stream is tried for `patience_s`."""
-        self._connection = Connection(url, patience_s)
+    def __init__(self, url: str | None = None, *, api_key: str | None = None, patience_s: float = 30) -> None:
+        """`url` is by default `ODEL_URL`, or this machine's gateway, and `api_key` is `ODEL_API_KEY`.
+
+        A dropped stream is tried for `patience_s`.
+        """
+        self._connection = Connection(url, api_key, patience_s)
 
     async def __aenter__(self) -> Self:
         return self

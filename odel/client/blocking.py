@@ -40,8 +40,8 @@ def _iterating(
 
 
 class Odel:
-    def __init__(self, url: str | None = None, *, patience_s: float = 30) -> None:
-        self._client = AsyncOdel(url, patience_s=patience_s)
+    def __init__(self, url: str | None = None, *, api_key: str | None = None, patience_s: float = 30) -> None:
+        self._client = AsyncOdel(url, api_key=api_key, patience_s=patience_s)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="odel-client", daemon=True)
         self._thread.start()

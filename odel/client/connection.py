@@ -11,7 +11,7 @@ import httpx
 from httpx_sse import EventSource
 from pydantic import BaseModel, ValidationError
 
-from odel.errors import OdelError, Unavailable, UpstreamFailed, rebuild
+from odel.errors import OdelError, Unauthorized, Unavailable, UpstreamFailed, rebuild
 from odel.settings import Address
 from odel.wire.common import ErrorBody
 from odel.wire.events import EVENT, DoneEvent, Event
@@ -29,10 +29,19 @@ class Unreachable(Unavailable):
 
 
 class Connection:
-    def __init__(self, url: str | None, patience_s: float) -> None:
+    def __init__(self, url: str | None, api_key: str | None, patience_s: float) -> None:
         self.url = (url or os.environ.get("ODEL_URL") or Address.local_url("gateway")).rstrip("/")
         self._patience_s = patience_s
-        self._http = httpx.AsyncClient(timeout=httpx.Timeout(None, connect=_CONNECT_S), trust_env=False)
+        api_key = (api_key or os.environ.get("ODEL_API_KEY") or "").strip()
+        if not (api_key.isascii() and api_key.isprintable()):
+            raise Unauthorized("The key has characters that no key has. Copy it again.", code="invalid_key")
+        self._http = httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
+            timeout=httpx.Timeout(None, connect=_CONNECT_S),
+            # No proxy meant for the internet, but a private authority in SSL_CERT_FILE.
+            trust_env=False,
+            verify=httpx.create_ssl_context(),
+        )
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -10,10 +10,15 @@ from fastapi import Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 
-from odel.errors import ClientError, InvalidInput
+from odel.errors import ClientError, InvalidInput, TooLarge
 from odel.serving.errors import invalid_input
+from odel.serving.limits import JsonGauge
 
 Model = TypeVar("Model", bound=BaseModel)
+
+# Undoing percent escapes takes many times their size in memory.
+_LARGEST_FORM_MB = 5
+_MOST_FIELDS = 1000
 
 
 def is_multipart(request: Request) -> bool:
@@ -30,9 +35,12 @@ async def read_multipart(
 ) -> tuple[Model, list[UploadFile]]:
     """The fields, and the files, which stay open until the request is closed."""
     fields, uploads = [], []
-    # The body's limit is the only one on a field, which may be a data: URL.
-    for name, value in (await request.form(max_part_size=2**62)).multi_items():
+    # A field may be a data: URL, so it may be as large as one in JSON.
+    largest_field = request.app.state.shared.max_json_mb * 2**20
+    for name, value in (await request.form(max_part_size=largest_field, max_fields=_MOST_FIELDS)).multi_items():
         if isinstance(value, str):
+            if name == "metadata":
+                JsonGauge().feed(value.encode())
             fields.append((name, value))
         elif name.removesuffix("[]") != file_field:
             raise InvalidInput(
@@ -52,6 +60,8 @@ async def read_any(request: Request, model: type[Model]) -> tuple[Model, list[Up
         text = await _text(request)
         if _content_type(request).endswith("json") or text.lstrip().startswith(("{", "[", "'")):
             return await read_json(request, model), []
+        if len(text) > _LARGEST_FORM_MB * 2**20 or text.count("&") >= _MOST_FIELDS:
+            raise TooLarge(f"A form takes {_LARGEST_FORM_MB} MB and {_MOST_FIELDS:,} fields. Send JSON or multipart.")
         return _from_fields(parse_qsl(text, keep_blank_values=True, errors="strict"), model), []
 
 

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from odel.errors import ClientError, InvalidInput, OdelError, explain
+from odel.errors import ClientError, InvalidInput, OdelError, Unauthorized, explain
 from odel.wire.common import ErrorBody
 
 logger = logging.getLogger(__name__)
@@ -18,7 +18,9 @@ logger = logging.getLogger(__name__)
 
 def error_response(error: OdelError, headers: Mapping[str, str] | None = None) -> JSONResponse:
     retry = {"Retry-After": str(error.retry_after_s)} if error.retry_after_s else {}
-    return JSONResponse(ErrorBody(error=error.info()).model_dump(), error.status, {**retry, **(headers or {})})
+    challenge = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthorized) else {}
+    body = ErrorBody(error=error.info()).model_dump()
+    return JSONResponse(body, error.status, {**retry, **challenge, **(headers or {})})
 
 
 def report(error: BaseException) -> OdelError:

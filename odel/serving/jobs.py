@@ -107,9 +107,13 @@ class JobQueue:
     def waiting(self) -> int:
         return len(self._waiting)
 
+    @property
+    def full(self) -> bool:
+        return self.running >= self._slots and self.waiting >= self._max_waiting
+
     def submit(self, request: Request, work: Callable[[JobContext[Update]], Result]) -> Job[Update, Result]:
         """Queue work that lasts only as long as the client of `request`, whose body must have been read."""
-        if self.running >= self._slots and self.waiting >= self._max_waiting:
+        if self.full:
             raise Busy(f"The {self.name} queue is full, with {self.waiting} waiting. Try again shortly.")
         job = Job(work)
         self._waiting.append(job)

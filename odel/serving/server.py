@@ -1,13 +1,18 @@
 """Listening, and stopping cleanly."""
 
 import errno
+import math
+import signal
 import socket
+import time
+from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
 
 from odel.errors import Unavailable
 from odel.services import env_prefix
+from odel.serving.draining import Drain
 from odel.settings import Address
 
 
@@ -30,6 +35,20 @@ class Server(uvicorn.Server):
     def __init__(self, app: FastAPI) -> None:
         super().__init__(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3))
         self._app = app
+        self._drain: Drain = getattr(app.state, "drain", Drain(0))
+        self._drain_until = math.inf
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """SIGTERM drains, and SIGINT stops at once."""
+        if sig != signal.SIGTERM:
+            return super().handle_exit(sig, frame)
+        self._drain.begun = True
+        self._drain_until = min(self._drain_until, time.monotonic() + self._drain.patience_s)
+
+    async def on_tick(self, counter: int) -> bool:
+        if self._drain.begun and (self._drain.finished or time.monotonic() > self._drain_until):
+            self.should_exit = True
+        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # The lifespan ends only after connections close, too late to tell their clients why.

@@ -8,6 +8,8 @@ Item = TypeVar("Item")
 # Seeds stay below 2**32 so that every engine, and JavaScript's numbers, can hold them.
 SEED_LIMIT = 2**32
 Seed = Annotated[int, Field(ge=0, lt=SEED_LIMIT)]
+MOST_CHARACTERS = 1_000_000
+"""Of all the text that a model is given in one request."""
 PageLimit = Annotated[int, Field(ge=1, le=1000)]
 
 ServiceStatus = Literal["loading", "ready", "idle", "disabled", "unavailable", "down"]
@@ -53,6 +55,7 @@ class ServiceHealth(BaseModel):
     device: str | None = None
     detail: str | None = None
     """Progress while loading, the reason when unavailable, or why a fallback runs."""
+    queue_full: bool = False
 
 
 class ModelCard(BaseModel):

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from odel.wire.common import Seed
 
+LARGEST_SCHEMA = 32_000
+
 FinishReason = Literal["stop", "length"]
 StopString = Annotated[str, Field(min_length=1, max_length=200)]
 

@@ -5,10 +5,11 @@ import json
 from dataclasses import dataclass
 from typing import Annotated, BinaryIO, Literal, Self
 
-from pydantic import BaseModel, Field, Json, JsonValue
+from pydantic import BaseModel, Field, Json, JsonValue, field_validator
+from pydantic_core import PydanticCustomError
 
 from odel.errors import InvalidInput, OdelError
-from odel.wire.common import ErrorInfo, Notice, StrictModel
+from odel.wire.common import MOST_CHARACTERS, ErrorInfo, Notice, StrictModel
 from odel.wire.llm import Usage
 
 Metadata = dict[str, JsonValue]
@@ -152,6 +153,13 @@ class NamedDocuments(BaseModel):
 class EmbeddingRequest(BaseModel):
     model: str | None = None
     input: str | Annotated[list[str], Field(min_length=1, max_length=2048)]
+
+    @field_validator("input")
+    @classmethod
+    def _within_limit(cls, texts: str | list[str]) -> str | list[str]:
+        if (len(texts) if isinstance(texts, str) else sum(map(len, texts))) > MOST_CHARACTERS:
+            raise PydanticCustomError("too_long", f"Send at most {MOST_CHARACTERS:,} characters at a time")
+        return texts
 
 
 class Embedding(BaseModel):

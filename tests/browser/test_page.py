@@ -248,3 +248,22 @@ def test_the_api_docs_work_offline_and_show_the_body_and_the_events(page, stack)
     expect(page.locator(".opblock-body")).to_contain_text("image_seed")
     expect(page.locator(".models")).to_contain_text("ToolProgressEvent")
     expect(page.locator(".errors-wrapper")).to_have_count(0)
+
+
+def test_with_keys_the_page_asks_for_one_and_then_streams_and_shows_pictures(page, stack):
+    key = stack.keys.add("ann")[1]
+    page.reload()
+    for typed in ("odel_wrong", f" {key} "):
+        expect(page.locator("#key-problem")).to_have_text(
+            "" if typed == "odel_wrong" else "That key is unknown or revoked."
+        )
+        page.get_by_label("Key", exact=True).fill(typed)
+        with page.expect_navigation():
+            button(page, "Sign in").click()
+    stack.llm.will_choose("generate_image", prompt="a lion")
+    ask(page, "Draw a lion")
+    page.reload()
+    expect(page.get_by_alt_text("a lion")).to_have_js_property("naturalWidth", 40)
+    button(page, "Sign out").click()
+    expect(page.get_by_role("dialog", name="Sign in")).to_be_visible()
+    expect(page.get_by_text("Draw a lion")).to_have_count(0)

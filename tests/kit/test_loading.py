@@ -27,7 +27,8 @@ def test_health_tells_loading_from_ready(shared):
         release.set()
         tts.loaded()
         reports[0]("a progress bar's last word")
-        assert tts.get("/health").json() == {"status": "ready", "model": "voice", "device": "cpu", "detail": None}
+        expected = {"status": "ready", "model": "voice", "device": "cpu", "detail": None, "queue_full": False}
+        assert tts.get("/health").json() == expected
         assert (tts.get("/ready").status_code, tts.get("/v1/models").json()["data"][0]["id"]) == (204, "voice")
 
 

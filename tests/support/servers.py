@@ -29,10 +29,10 @@ def free_ports(count):
 class Served(httpx.Client):
     """An app on a real loopback socket, and a client of it."""
 
-    def __init__(self, app):
-        listener = socket.create_server(("127.0.0.1", 0))
+    def __init__(self, app, address=("127.0.0.1", 0)):
+        listener = socket.create_server(address)
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.url = "http://{}:{}".format(*listener.getsockname())
         super().__init__(base_url=self.url, timeout=120, trust_env=False, verify=False)
         self.app = app
         self._server = Server(app)
@@ -45,6 +45,12 @@ class Served(httpx.Client):
 
     def ask_to_stop(self):
         self._server.should_exit = True
+
+    def terminate(self):
+        self._server.handle_exit(signal.SIGTERM, None)
+
+    def has_stopped(self):
+        return not self._thread.is_alive()
 
     def stop(self):
         self.ask_to_stop()
@@ -61,13 +67,13 @@ class Served(httpx.Client):
 class Command(subprocess.Popen):
     """The real `odel` command, in a folder of its own, with its output in a file."""
 
-    def __init__(self, folder, *arguments, **environment):
+    def __init__(self, folder, *arguments, within=(), **environment):
         folder.mkdir(parents=True, exist_ok=True)
         self._log = folder / "output.log"
         environment = {"ODEL_PROFILE": "tiny", "ODEL_DATA_DIR": folder / "data", **environment}
         with self._log.open("w") as log:
             super().__init__(
-                [sys.executable, "-m", "odel", *arguments],
+                [*within, sys.executable, "-m", "odel", *arguments],
                 cwd=folder,
                 env=os.environ | {name: str(value) for name, value in environment.items()},
                 stdout=log,
@@ -106,3 +112,7 @@ def error_of(response, status):
     error = response.json()["error"]
     assert set(error) == {"message", "type", "code", "param"}
     return error
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}

@@ -3,6 +3,7 @@
 import importlib
 import textwrap
 
+from odel.keys import Keys
 from odel.services import SERVICES
 from odel.serving.loading import Loaded
 from odel.settings import SharedSettings
@@ -10,16 +11,16 @@ from odel_gateway.app import create_app
 from odel_gateway.settings import GatewaySettings, UpstreamSettings
 from odel_rag.library import Library
 from tests.support import scripted
-from tests.support.servers import Served, events_of
+from tests.support.servers import Served, bearer, events_of
 
 
-def serve(name, shared, backend=None, load=None, **settings):
+def serve(name, shared, backend=None, load=None, address=("127.0.0.1", 0), **settings):
     """A real service. Without `backend` or `load`, it loads a real model."""
     settings_class = getattr(importlib.import_module(f"odel_{name}.settings"), f"{name.title()}Settings")
     if backend is not None:
         load = lambda _: Loaded(backend, f"scripted-{name}", "script")  # noqa: E731
     return Served(
-        importlib.import_module(f"odel_{name}.app").create_app(settings_class(shared=shared, **settings), load)
+        importlib.import_module(f"odel_{name}.app").create_app(settings_class(shared=shared, **settings), load), address
     )
 
 
@@ -40,6 +41,7 @@ class Stack:
         self.agents_dir = folder.with_name("agents")
         self.agents_dir.mkdir()
         self.http = None
+        self.keys = Keys(folder)
         self.restart_gateway()
 
     def restart_gateway(self, **settings):
@@ -48,6 +50,12 @@ class Stack:
         upstreams = {name: UpstreamSettings(url=url) for name, url in self.urls.items()}
         defaults = {"shared": self.shared, "upstreams": upstreams, "agents_dir": self.agents_dir, "warm_up": False}
         self.http = Served(create_app(GatewaySettings(**defaults | settings)))
+
+    def sign_in(self, owner):
+        """With a new key, which is returned. A restart signs out."""
+        key = self.keys.add(owner)[1]
+        self.http.headers.update(bearer(key))
+        return key
 
     def install(self, **files):
         """Agents' files by name. One that ends in `_py` is a module."""

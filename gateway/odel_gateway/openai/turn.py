@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Self
 
 from odel.data_urls import decode_data_url
-from odel.errors import InvalidInput, TooLarge, require_ready
+from odel.errors import InvalidInput, TooLarge, require_room
 from odel.media import MediaType
 from odel.wire.events import Event, NoticeEvent, ToolCallEvent
 from odel.wire.files import FileInfo
@@ -23,7 +23,9 @@ from odel_gateway.agent.perceive import Perception
 from odel_gateway.agent.templates import Briefing
 from odel_gateway.agent.turn import Turn
 from odel_gateway.fetching.fetcher import Fetcher
+from odel_gateway.metrics import Metrics
 from odel_gateway.openai.calling import CallersTools
+from odel_gateway.openai.limits import check_limits
 from odel_gateway.openai.models import agent_for
 from odel_gateway.openai.rounds import DRAWING, Round, rounds_of
 from odel_gateway.openai.workspace import PassingWorkspace
@@ -35,11 +37,17 @@ from odel_gateway.turns import attachments
 
 class CompletionTurn:
     def __init__(
-        self, request: ChatCompletionRequest, agent: Agent, blank: TurnContext, space: PassingWorkspace
+        self,
+        request: ChatCompletionRequest,
+        agent: Agent,
+        blank: TurnContext,
+        space: PassingWorkspace,
+        metrics: Metrics,
     ) -> None:
         self.workspace = space
         self.notices: list[NoticeEvent] = []
         self._agent = agent
+        self._metrics = metrics
         self._context = blank
         self._tools = CallersTools(request)
         *self._past, self._current = rounds_of(request.messages)
@@ -52,14 +60,17 @@ class CompletionTurn:
     @classmethod
     async def prepare(cls, gateway: GatewayState, owner: str, request: ChatCompletionRequest) -> Self:
         """Every refusal that can be foreseen happens here."""
+        check_limits(request)
         agent, notices = await agent_for(gateway, request)
-        llm = await gateway.services.backend(agent.model)
-        require_ready(llm.upstream.name, await llm.upstream.health())
+        # The client names no conversation, but sends the same opening with each of its turns.
+        opening = next((message.text for message in request.messages if message.role == "user"), "")
+        llm = (await gateway.services.backend(agent.model)).for_conversation(owner, hash(opening))
+        require_room(llm.upstream.name, await llm.upstream.health())
         found = [await gateway.store.collections.find(owner, name=name) for name in agent.collections]
         workspace = PassingWorkspace([collection for collection in found if collection])
         services = gateway.recollection.services_for(owner, gateway.services)
         blank = TurnContext(ChatRequest(stream=False), [], workspace, services, llm, gateway.settings)
-        turn = cls(request, agent, blank, workspace)
+        turn = cls(request, agent, blank, workspace, gateway.metrics)
         turn.notices += notices
         await room_beside(llm, agent.memory, agent.system, turn._current.message or "")
         for each in [*turn._past, turn._current]:
@@ -86,7 +97,8 @@ class CompletionTurn:
         # What the caller's tools returned is the answer's material, so the agent looks for no other.
         agent = replace(self._agent, tools=()) if self._current.calls else self._agent
         self.workspace.collections = [] if self._current.calls else self.workspace.collections
-        async with aclosing(Turn(agent, context, results=_result_notes(self._current)).events()) as events:
+        turn = Turn(agent, context, results=_result_notes(self._current))
+        async with aclosing(self._metrics.observed(turn.events(), context.record)) as events:
             async for event in events:
                 # The turn would admit a failure in words, which are no JSON.
                 if agent.response_format and isinstance(event, NoticeEvent) and event.failure:

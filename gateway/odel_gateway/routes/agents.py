@@ -9,8 +9,8 @@ from odel.serving.bodies import documented, read_any
 from odel.wire.agents import LONGEST_TEXT, AgentInfo, InputAccepted, InputInfo, InputValue
 from odel.wire.common import Page, PageLimit
 from odel_gateway.roster.member import Member, Value
-from odel_gateway.routes.replies import stream_numbered
-from odel_gateway.state import Gateway, GatewayState, Owner
+from odel_gateway.routes.replies import stream_events
+from odel_gateway.state import Asker, Gateway, GatewayState, Owner
 from odel_gateway.turns.attachments import inspect
 from odel_gateway.upstream import DEFAULT_BACKEND
 
@@ -18,9 +18,12 @@ router = APIRouter(prefix="/agents", tags=["agents"])
 
 
 @router.get("")
-async def list_agents(gateway: Gateway, limit: PageLimit = 50, cursor: str | None = None) -> Page[AgentInfo]:
+async def list_agents(
+    gateway: Gateway, caller: Asker, limit: PageLimit = 50, cursor: str | None = None
+) -> Page[AgentInfo]:
     names = sorted(name for name in gateway.roster.members if name > (cursor or ""))[: limit + 1]
-    return Page.cut([await _info(gateway, _member(gateway, name)) for name in names], limit, lambda agent: agent.name)
+    found = [caller.signed(await _info(gateway, _member(gateway, name))) for name in names]
+    return Page.cut(found, limit, lambda agent: agent.name)
 
 
 @router.post("/{name}/inputs/{input_name}", status_code=202, openapi_extra=documented(InputValue))
@@ -37,6 +40,7 @@ async def feed_input(name: str, input_name: str, request: Request, gateway: Gate
 @router.get("/{name}/events")
 async def follow_agent(
     name: str,
+    request: Request,
     gateway: Gateway,
     owner: Owner,
     last_event_id: Annotated[str | None, Header(pattern=r"^[^:]+:\d{1,9}$")] = None,
@@ -47,7 +51,7 @@ async def follow_agent(
         raise NotFound(f"Agent '{name}' never runs by itself. Give its file a [trigger], or talk to it through /chat.")
     turn_id, _, number = (last_event_id or "").partition(":")
     events = await gateway.triggers.follow(owner, member, (turn_id, int(number)) if last_event_id else None)
-    return stream_numbered(events, with_turn_id=True)
+    return stream_events(request, events, with_turn_id=True)
 
 
 def _member(gateway: GatewayState, name: str) -> Member:

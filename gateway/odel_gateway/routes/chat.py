@@ -7,7 +7,7 @@ from odel.serving.bodies import read_any
 from odel.wire.events import DoneEvent, TurnEvent
 from odel.wire.gateway import ChatRequest, TurnInfo
 from odel_gateway.routes.replies import answer, stream_events
-from odel_gateway.state import Gateway, Owner
+from odel_gateway.state import Asker, Gateway, Owner
 
 router = APIRouter(tags=["chat"])
 
@@ -37,7 +37,7 @@ _STREAM = {"text/event-stream": {"schema": {"$ref": "#/components/schemas/TurnEv
 async def chat(
     request: Request,
     gateway: Gateway,
-    owner: Owner,
+    caller: Asker,
     idempotency_key: Annotated[str | None, Header(max_length=200)] = None,
 ) -> Response:
     """Run one turn. The answer is a stream of events or, with `stream` false, the last of them as JSON."""
@@ -46,30 +46,30 @@ async def chat(
         uploads = [(file.filename or "file", await file.read()) for file in files]
     finally:
         await request.close()
-    log = await gateway.chat.send(owner, body, uploads, idempotency_key or None)
-    return await answer(request, log, stream=body.stream)
+    log = await gateway.chat.send(caller.owner, body, uploads, idempotency_key or None)
+    return await answer(request, caller, log, stream=body.stream)
 
 
 @router.get("/turns/{turn_id}")
-async def get_turn(turn_id: str, gateway: Gateway, owner: Owner) -> TurnInfo:
-    return await gateway.store.turns.get(owner, turn_id)
+async def get_turn(turn_id: str, gateway: Gateway, caller: Asker) -> TurnInfo:
+    return caller.signed(await gateway.store.turns.get(caller.owner, turn_id))
 
 
 @router.get("/turns/{turn_id}/events", response_model=TurnEvent, response_class=_Events)
 async def follow_turn(
-    turn_id: str, gateway: Gateway, owner: Owner, last_event_id: Annotated[int, Header(ge=0)] = 0
+    turn_id: str, request: Request, gateway: Gateway, owner: Owner, last_event_id: Annotated[int, Header(ge=0)] = 0
 ) -> Response:
     """Replay, then follow. 204 tells an EventSource that has seen `done` not to come back."""
     await gateway.store.turns.get(owner, turn_id)
     log = await gateway.runner.log(turn_id)
     if log.done and last_event_id >= len(log.events):
         return Response(status_code=204)
-    return stream_events(log, last_event_id)
+    return stream_events(request, log.follow(last_event_id))
 
 
 @router.post("/turns/{turn_id}/cancel")
-async def cancel_turn(turn_id: str, gateway: Gateway, owner: Owner) -> TurnInfo:
+async def cancel_turn(turn_id: str, gateway: Gateway, caller: Asker) -> TurnInfo:
     """Answers once the turn has ended, so the conversation is free for the next."""
-    await gateway.store.turns.get(owner, turn_id)
+    await gateway.store.turns.get(caller.owner, turn_id)
     await gateway.runner.cancel(turn_id)
-    return await gateway.store.turns.get(owner, turn_id)
+    return await get_turn(turn_id, gateway, caller)

@@ -5,7 +5,7 @@ from odel.wire.common import Page, PageLimit
 from odel.wire.events import DoneEvent
 from odel.wire.gateway import Conversation, ConversationChange, ConversationSummary, RetryRequest
 from odel_gateway.routes.replies import answer
-from odel_gateway.state import Gateway, Owner
+from odel_gateway.state import Asker, Gateway, Owner
 
 router = APIRouter(prefix="/conversations", tags=["conversations"])
 
@@ -18,8 +18,8 @@ async def list_conversations(
 
 
 @router.get("/{conversation_id}")
-async def get_conversation(conversation_id: str, gateway: Gateway, owner: Owner) -> Conversation:
-    return await gateway.store.conversations.get(owner, conversation_id)
+async def get_conversation(conversation_id: str, gateway: Gateway, caller: Asker) -> Conversation:
+    return caller.signed(await gateway.store.conversations.get(caller.owner, conversation_id))
 
 
 @router.patch("/{conversation_id}", openapi_extra=documented(ConversationChange))
@@ -36,12 +36,12 @@ async def erase_conversation(conversation_id: str, gateway: Gateway, owner: Owne
 
 
 @router.post("/{conversation_id}/undo")
-async def undo(conversation_id: str, gateway: Gateway, owner: Owner) -> Conversation:
-    await gateway.chat.undo(owner, conversation_id)
-    return await gateway.store.conversations.get(owner, conversation_id)
+async def undo(conversation_id: str, gateway: Gateway, caller: Asker) -> Conversation:
+    await gateway.chat.undo(caller.owner, conversation_id)
+    return await get_conversation(conversation_id, gateway, caller)
 
 
 @router.post("/{conversation_id}/retry", response_model=DoneEvent, openapi_extra=documented(RetryRequest))
-async def retry(conversation_id: str, request: Request, gateway: Gateway, owner: Owner) -> Response:
+async def retry(conversation_id: str, request: Request, gateway: Gateway, caller: Asker) -> Response:
     body = await read_fields(request, RetryRequest)
-    return await answer(request, await gateway.chat.retry(owner, conversation_id), stream=body.stream)
+    return await answer(request, caller, await gateway.chat.retry(caller.owner, conversation_id), stream=body.stream)

@@ -4,14 +4,23 @@ from fastapi.responses import FileResponse
 from odel.serving.bodies import only_upload, read_any
 from odel.wire.common import StrictModel
 from odel.wire.files import FileInfo
-from odel_gateway.state import Gateway, Owner
+from odel_gateway.state import Asker, Gateway, Owner
 from odel_gateway.turns.attachments import inspect
 
 router = APIRouter(prefix="/files", tags=["files"])
 
+# An uploaded page is stored as text/plain. A browser must not guess otherwise, nor run anything if it does.
+_INERT = {
+    "X-Content-Type-Options": "nosniff",
+    "Content-Security-Policy": "default-src 'none'; img-src 'self'; media-src 'self'; style-src 'unsafe-inline'; "
+    "sandbox allow-same-origin allow-downloads",
+    "Cache-Control": "private",
+    "Referrer-Policy": "no-referrer",
+}
+
 
 @router.post("", status_code=201)
-async def upload_file(request: Request, gateway: Gateway, owner: Owner) -> FileInfo:
+async def upload_file(request: Request, gateway: Gateway, caller: Asker) -> FileInfo:
     """Multipart, with one `file`. Its id can then be among a turn's `attachments`."""
     try:
         _, uploads = await read_any(request, StrictModel)
@@ -19,7 +28,7 @@ async def upload_file(request: Request, gateway: Gateway, owner: Owner) -> FileI
         file = await inspect(upload.filename or "file", await upload.read())
     finally:
         await request.close()
-    return await gateway.store.files.add(owner, file)
+    return caller.signed(await gateway.store.files.add(caller.owner, file))
 
 
 @router.get("/{file_id}")
@@ -30,8 +39,7 @@ async def download_file(file_id: str, gateway: Gateway, owner: Owner) -> FileRes
         media_type=file.media_type,
         filename=file.name,
         content_disposition_type="attachment" if file.kind == "document" else "inline",
-        # An uploaded page is stored as text/plain, and a browser must not guess otherwise.
-        headers={"X-Content-Type-Options": "nosniff"},
+        headers=_INERT,
     )
 
 

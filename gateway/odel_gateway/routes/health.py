@@ -1,14 +1,17 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
-from odel.wire.gateway import GatewayHealth
+from odel.wire.gateway import GatewayHealth, UpstreamHealth
 from odel_gateway.state import Gateway
 
 router = APIRouter(tags=["health"])
 
 
 @router.get("/health")
-async def health(gateway: Gateway) -> GatewayHealth:
+async def health(request: Request, gateway: Gateway) -> GatewayHealth:
+    """Where there are keys, a request without one learns the statuses and nothing else."""
     services = await gateway.services.health()
+    if request.state.caller is None:
+        services = {name: UpstreamHealth(status=service.status) for name, service in services.items()}
     llm = services[(await gateway.default_llm()).upstream.name]
     statuses = {service.status for service in services.values()}
     if llm.status in ("disabled", "unavailable", "down"):

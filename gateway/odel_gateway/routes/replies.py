@@ -12,31 +12,36 @@ from odel.serving.disconnects import while_connected
 from odel.serving.errors import error_response
 from odel.serving.sse import event_stream, sse
 from odel.wire.events import Event
+from odel_gateway.access.caller import Caller
+from odel_gateway.access.gate import renewed
 from odel_gateway.turns.log import EventLog
 
 # At shutdown, time for the turn's `done` to be stored and sent.
 _SHUTDOWN_GRACE_S = 2
 
 
-async def answer(request: Request, log: EventLog, *, stream: bool) -> Response:
+async def answer(request: Request, caller: Caller, log: EventLog, *, stream: bool) -> Response:
     if "respond-async" in request.headers.get("prefer", "").lower():
         headers = {"Location": f"/turns/{log.start.turn_id}", "Preference-Applied": "respond-async"}
-        return JSONResponse(log.start.model_dump(mode="json"), 202, headers)
+        return JSONResponse(caller.signed(log.start).model_dump(mode="json"), 202, headers)
     if stream:
-        return stream_events(log)
+        return stream_events(request, log.follow())
     done = await while_connected(request, log.result())
-    return error_response(rebuild(done.error)) if done.error else JSONResponse(done.model_dump(mode="json"))
+    if done.error:
+        return error_response(rebuild(done.error))
+    return JSONResponse(caller.signed(done).model_dump(mode="json"))
 
 
-def stream_events(log: EventLog, after: int = 0) -> Response:
-    return stream_numbered(log.follow(after))
-
-
-def stream_numbered(events: AsyncGenerator[tuple[int, Event], None], *, with_turn_id: bool = False) -> Response:
+def stream_events(
+    request: Request, events: AsyncGenerator[tuple[int, Event], None], *, with_turn_id: bool = False
+) -> Response:
     async def encoded() -> AsyncGenerator[ServerSentEvent, None]:
+        caller: Caller = request.state.caller
         async with aclosing(events):
             async for number, event in events:
+                if number == 1:
+                    caller = renewed(caller, request.app.state.gateway.policy)
                 event_id = f"{event.turn_id}:{number}" if with_turn_id else str(number)
-                yield sse(event.model_dump_json(), event=event.type, id=event_id)
+                yield sse(caller.signed(event).model_dump_json(), event=event.type, id=event_id)
 
     return event_stream(encoded(), _SHUTDOWN_GRACE_S)

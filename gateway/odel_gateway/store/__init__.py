@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from odel.serving.data_lock import lock_folder
+from odel.stored import FILES_FOLDER, GATEWAY_DATABASE
 from odel_gateway.store.collections import Collections
 from odel_gateway.store.conversations import Conversations
 from odel_gateway.store.database import Database
@@ -13,8 +14,8 @@ from odel_gateway.store.turns import Turns
 class Store:
     def __init__(self, folder: Path) -> None:
         self._lock = lock_folder(folder, "gateway")
-        self.database = Database(folder / "gateway.sqlite")
-        self.files = Files(self.database, folder / "files")
+        self.database = Database(folder / GATEWAY_DATABASE)
+        self.files = Files(self.database, folder / FILES_FOLDER)
         self.turns = Turns(self.database, self.files)
         self.conversations = Conversations(self.database)
         self.collections = Collections(self.database)

@@ -11,7 +11,7 @@ import alembic.util
 import sqlalchemy
 from sqlalchemy.orm import Session
 
-from odel.errors import Unavailable
+from odel.stored import from_a_newer_odel
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -31,7 +31,7 @@ class Database:
             with self.engine.begin() as config.attributes["connection"]:
                 alembic.command.upgrade(config, "head")
         except alembic.util.CommandError as error:
-            raise Unavailable(f"{file} was written by a newer Odel. Upgrade Odel.") from error
+            raise from_a_newer_odel(file) from error
 
     async def run(self, work: Callable[[Session], Result]) -> Result:
         def in_transaction() -> Result:

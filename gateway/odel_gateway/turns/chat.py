@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from typing import Any
 from weakref import WeakValueDictionary
 
 from odel.errors import NotFound
 from odel.wire.gateway import ChatRequest
+from odel_gateway.access.quotas import Quotas
 from odel_gateway.ids import new_id
 from odel_gateway.store import Store
 from odel_gateway.turns.attachments import Upload
@@ -17,11 +19,12 @@ from odel_gateway.upstream import Services
 
 
 class Chat:
-    def __init__(self, store: Store, services: Services, runner: Runner, starter: Starter) -> None:
+    def __init__(self, store: Store, services: Services, runner: Runner, starter: Starter, quotas: Quotas) -> None:
         self._store = store
         self._services = services
         self._runner = runner
         self._starter = starter
+        self._quotas = quotas
         self._idempotency_locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def send(
@@ -32,15 +35,13 @@ class Chat:
                 return await self._runner.log(first)
             conversation_id = request.conversation_id or new_id("conv")
             async with self._runner.exclusive(owner, conversation_id):
-                return await self._starter.start(
-                    owner, conversation_id, request, uploads, idempotency_key=idempotency_key
-                )
+                return await self._start(owner, conversation_id, request, uploads, idempotency_key=idempotency_key)
 
     async def retry(self, owner: str, conversation_id: str) -> EventLog:
         """The last turn is replaced only once its successor is accepted, so a refusal loses nothing."""
         async with self._runner.exclusive(owner, conversation_id):
             last = await self._store.turns.last(await self._store.conversations.key_of(owner, conversation_id))
-            return await self._starter.start(owner, conversation_id, last.request, replaces=last.id)
+            return await self._start(owner, conversation_id, last.request, replaces=last.id)
 
     async def undo(self, owner: str, conversation_id: str) -> None:
         async with self._runner.exclusive(owner, conversation_id):
@@ -68,3 +69,12 @@ class Chat:
                 with suppress(NotFound):
                     await self._services.rag.remove_document(collection, file_id)
         await self._store.files.delete(owner, file_id)
+
+    async def _start(
+        self, owner: str, conversation_id: str, request: ChatRequest, uploads: Sequence[Upload] = (), **options: Any
+    ) -> EventLog:
+        with ExitStack() as place:
+            place.enter_context(self._quotas.turn(owner))
+            log = await self._starter.start(owner, conversation_id, request, uploads, **options)
+            self._runner.when_ended(log.start.turn_id, place.pop_all().close)
+            return log

@@ -1,7 +1,7 @@
 """The turns that are running now, one at most in each conversation."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from odel.errors import Conflict, Unavailable
@@ -43,6 +43,15 @@ class Runner:
         start = turn.log.start
         self._by_id[start.turn_id] = self._by_conversation[owner, start.conversation_id] = turn
         turn.task.add_done_callback(lambda _: self._forget(owner, turn))
+
+    def is_busy(self) -> bool:
+        return any(not running.log.done for running in self._by_id.values())
+
+    def when_ended(self, turn_id: str, call: Callable[[], object]) -> None:
+        if running := self._by_id.get(turn_id):
+            running.task.add_done_callback(lambda _: call())
+        else:
+            call()
 
     async def log(self, turn_id: str) -> EventLog:
         running = self._by_id.get(turn_id)

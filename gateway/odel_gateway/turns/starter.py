@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from odel.errors import InvalidInput, require_ready
+from odel.errors import InvalidInput, require_room
 from odel.wire.gateway import ChatRequest
 from odel_gateway.agent.context import TurnContext
 from odel_gateway.agent.definition import Agent
@@ -11,6 +11,7 @@ from odel_gateway.agent.memory import room_beside
 from odel_gateway.agent.templates import Briefing
 from odel_gateway.agent.turn import Turn
 from odel_gateway.fetching.fetcher import Fetcher
+from odel_gateway.metrics import Metrics
 from odel_gateway.roster import Roster
 from odel_gateway.settings import GatewaySettings
 from odel_gateway.store import Store
@@ -27,7 +28,13 @@ from odel_gateway.upstream import DEFAULT_BACKEND, Services
 
 class Starter:
     def __init__(
-        self, settings: GatewaySettings, store: Store, services: Services, runner: Runner, roster: Roster
+        self,
+        settings: GatewaySettings,
+        store: Store,
+        services: Services,
+        runner: Runner,
+        roster: Roster,
+        metrics: Metrics,
     ) -> None:
         self.upkeep = Upkeep()
         self._settings = settings
@@ -35,6 +42,7 @@ class Starter:
         self._services = services
         self._runner = runner
         self._roster = roster
+        self._metrics = metrics
 
     async def start(
         self,
@@ -61,10 +69,10 @@ class Starter:
         )
         for name in set(agent.collections) - set(equipped.collections):
             await self._store.collections.get(owner, name)
-        llm = await self._services.backend(agent.model)
+        llm = (await self._services.backend(agent.model)).for_conversation(owner, conversation_id)
         health = await llm.upstream.health()
         if not triggered:
-            require_ready(llm.upstream.name, health)
+            require_room(llm.upstream.name, health)
             await room_beside(llm, agent.memory, agent.system, request.message or "")
 
         texts, pictures = member.latest(owner, triggered=triggered)
@@ -77,7 +85,8 @@ class Starter:
         context = TurnContext(request, start.attachments, workspace, self._services, llm, self._settings, briefing)
         turn = Turn(agent, context, notices)
         unattended_s = None if request.background else self._settings.unattended_turn_s
-        running = RunningTurn(start, turn.events(), context.record, self._store.turns, unattended_s)
+        events = self._metrics.observed(turn.events(), context.record, start.turn_id)
+        running = RunningTurn(start, events, context.record, self._store.turns, unattended_s)
         self._runner.track(owner, running)
 
         def is_idle() -> bool:

@@ -8,11 +8,14 @@ import logging
 from collections import defaultdict
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from contextvars import Context
 from datetime import UTC, datetime
 
 from odel.errors import Conflict, NotFound
 from odel.media import MediaType
+from odel.serving.draining import Drain
 from odel.serving.errors import report
+from odel.serving.logs import begin_request
 from odel.wire.events import DoneEvent, Event
 from odel.wire.gateway import ChatRequest
 from odel_gateway.agent.definition import Trigger
@@ -32,12 +35,15 @@ _LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 class Triggers:
-    def __init__(self, roster: Roster, store: Store, services: Services, runner: Runner, starter: Starter) -> None:
+    def __init__(
+        self, roster: Roster, store: Store, services: Services, runner: Runner, starter: Starter, drain: Drain
+    ) -> None:
         self._roster = roster
         self._store = store
         self._services = services
         self._runner = runner
         self._starter = starter
+        self._drain = drain
         self._workers: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._due: defaultdict[tuple[str, str], asyncio.Event] = defaultdict(asyncio.Event)
         self._started: defaultdict[tuple[str, str], asyncio.Event] = defaultdict(asyncio.Event)
@@ -63,6 +69,7 @@ class Triggers:
         self, owner: str, member: Member, last_seen: tuple[str, int] | None
     ) -> AsyncGenerator[tuple[int, Event], None]:
         """Where to begin is settled before this returns, so a client that is connected misses nothing."""
+        self._ensure_worker(owner, member)
         turn_id, after = last_seen or (self._runner.running_in(owner, member.conversation_id), 0)
         since = now()
         if turn_id:
@@ -89,11 +96,11 @@ class Triggers:
     def _ensure_worker(self, owner: str, member: Member) -> None:
         key = (owner, member.agent.name)
         if member.agent.trigger and key not in self._workers:
-            self._workers[key] = asyncio.create_task(self._work(owner, member, member.agent.trigger))
+            self._workers[key] = asyncio.create_task(self._work(owner, member, member.agent.trigger), context=Context())
 
     async def _work(self, owner: str, member: Member, trigger: Trigger) -> None:
         due, clock = self._due[owner, member.agent.name], asyncio.get_running_loop().time
-        while True:
+        while not self._drain.begun:
             next_tick = trigger.every_s and clock() + trigger.every_s
             try:
                 if (due.is_set() or trigger.every_s) and member.can_run_alone(owner):
@@ -103,12 +110,13 @@ class Triggers:
                 due.set()
                 await asyncio.sleep(_POLL_S)
             except Exception as error:
-                logger.warning("Agent '%s' could not run: %s", member.agent.name, report(error).message)
+                logger.warning("Agent '%s' could not run: %s", member.agent.name, report(error).code)
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(next_tick):
                     await due.wait()
 
     async def _run(self, owner: str, member: Member, trigger: Trigger, due: asyncio.Event) -> None:
+        begin_request()
         llm, conversation_id = await self._services.backend(member.agent.model), member.conversation_id
         while (await llm.upstream.health()).status == "loading":  # noqa: ASYNC110
             await asyncio.sleep(_POLL_S)

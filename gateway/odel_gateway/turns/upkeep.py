@@ -39,7 +39,7 @@ class Upkeep:
                 if is_idle():
                     await memory.warm_next()
         except Exception as error:
-            logger.warning("Summarising is left to the turn that needs it: %s", report(error).message)
+            logger.warning("Summarising is left to the turn that needs it: %s", report(error).code)
         finally:
             self._due.pop(conversation_key, None)
             del self._tasks[conversation_key]

@@ -22,7 +22,7 @@ class Services:
             name: Upstream(f"llm:{name}", endpoint, f"ODEL_BACKENDS__{name.upper()}__", settings.health_timeout_s)
             for name, endpoint in settings.backends.items()
         }
-        self._upstreams = {upstream.name: upstream for upstream in [*own.values(), *backends.values()]}
+        self.upstreams = {upstream.name: upstream for upstream in [*own.values(), *backends.values()]}
         self.llm = Llm(own["llm"])
         self.backends = {DEFAULT_BACKEND: self.llm} | {name: Llm(upstream) for name, upstream in backends.items()}
         self.vision = Vision(own["vision"])
@@ -32,7 +32,7 @@ class Services:
         self.rag = Rag(own["rag"])
 
     def enabled(self, name: ServiceName) -> bool:
-        return self._upstreams[name].enabled
+        return self.upstreams[name].enabled
 
     async def backend(self, name: str | None) -> Llm:
         """By its name, or by its model's, which is what a `start` event tells."""
@@ -44,12 +44,12 @@ class Services:
         raise InvalidInput(f"There is no llm backend '{name}'. Choose from {', '.join(self.backends)}.", param="model")
 
     async def health(self) -> dict[str, UpstreamHealth]:
-        healths = await asyncio.gather(*(upstream.health() for upstream in self._upstreams.values()))
-        return dict(zip(self._upstreams, healths, strict=True))
+        healths = await asyncio.gather(*(upstream.health(thorough=True) for upstream in self.upstreams.values()))
+        return dict(zip(self.upstreams, healths, strict=True))
 
     async def close(self) -> None:
-        for upstream in self._upstreams.values():
-            await upstream.close()
+        for upstream in self.upstreams.values():
+            await upstream.pool.close()
 
 
 def _service(name: ServiceName, settings: GatewaySettings) -> Upstream:

@@ -1,6 +1,8 @@
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable, Hashable
 from contextlib import aclosing
 from typing import Any
+
+from httpx_sse import ServerSentEvent
 
 from odel.wire.events import NoticeEvent
 from odel.wire.llm import (
@@ -26,6 +28,10 @@ class Llm:
     def __init__(self, upstream: Upstream) -> None:
         self.upstream = upstream
 
+    def for_conversation(self, *identity: Hashable) -> "Llm":
+        """It stays with one replica, whose cache holds its prompt."""
+        return Llm(self.upstream.kept_together(identity))
+
     def unhonoured(self, request: CompletionRequest) -> list[NoticeEvent]:
         card = self.upstream.stand_in
         if card is None or card.repeat_penalty_field or request.repeat_penalty is None:
@@ -33,18 +39,20 @@ class Llm:
         message = f"The {self.upstream.name} service takes no repeat_penalty. Set it in that server's own settings."
         return [NoticeEvent(code="parameter_ignored", message=message)]
 
-    async def stream(self, request: CompletionRequest) -> AsyncGenerator[CompletionChunk, None]:
+    async def stream(
+        self, request: CompletionRequest, start_over: Callable[[], bool] | None = None
+    ) -> AsyncGenerator[CompletionChunk, None]:
+        """Unless `start_over` says otherwise, another replica takes over only before the first text."""
         streaming = {"model": self.upstream.model, "stream": True, "stream_options": StreamOptions(include_usage=True)}
         request, card = request.model_copy(update=streaming), self.upstream.stand_in
-        body, finished = adapted(request, card) if card else payload(request), False
-        async with aclosing(self.upstream.stream("/v1/chat/completions", json=body)) as events:
+        body, silent = adapted(request, card) if card else payload(request), True
+        stream = self.upstream.stream("/v1/chat/completions", _is_last, start_over or (lambda: silent), json=body)
+        async with aclosing(stream) as events:
             async for event in events:
-                if event.data == "[DONE]":
-                    finished = True
-                else:
-                    yield self.upstream.parse(event.data, CompletionChunk)
-        if not finished:
-            raise self.upstream.lost()
+                if not _is_last(event):
+                    chunk = self.upstream.contract.parse(event.data, CompletionChunk)
+                    silent = silent and not chunk.text
+                    yield chunk
 
     async def constrained(
         self, messages: list[Message], schema: dict[str, Any], max_tokens: int
@@ -55,7 +63,13 @@ class Llm:
             messages=messages, response_format=response_format, temperature=0, max_tokens=max_tokens
         )
         text = ""
-        async with aclosing(self.stream(request)) as chunks:
+
+        def start_over() -> bool:
+            nonlocal text
+            text = ""
+            return True
+
+        async with aclosing(self.stream(request, start_over)) as chunks:
             async for chunk in chunks:
                 text += chunk.text
                 yield text
@@ -73,3 +87,7 @@ class Llm:
             counts=[len(text.encode()) // _BYTES_PER_TOKEN + 1 for text in texts],
             context_length=self.upstream.endpoint.context_length or card.context_length or _ASSUMED_CONTEXT_LENGTH,
         )
+
+
+def _is_last(event: ServerSentEvent) -> bool:
+    return event.data == "[DONE]"

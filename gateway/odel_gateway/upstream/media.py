@@ -1,12 +1,17 @@
 """Clients of vision, imagegen, tts and stt."""
 
 import io
+import re
+import secrets
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
+from httpx_sse import ServerSentEvent
+
 from odel.data_urls import encode_data_url
 from odel.errors import Unavailable, UpstreamFailed
+from odel.wire.common import SEED_LIMIT, Notice
 from odel.wire.imagegen import GeneratedImage, ImageProgress, ImageRequest
 from odel.wire.llm import Completion, CompletionRequest, ImagePart, ImageUrl, Message, TextPart
 from odel.wire.stt import Transcription, TranscriptProgress
@@ -14,13 +19,16 @@ from odel.wire.tts import AudioFormat, SpeechRequest, VoiceList
 from odel_gateway.upstream.client import Upstream, payload
 from odel_gateway.upstream.stand_ins import with_true_length
 
+_PNG = "image/png"
+_REDRAWN = Notice(code="drawing_restarted", message="A replica was lost. Another drew the picture, with the same seed.")
+
 
 @dataclass
 class Vision:
     upstream: Upstream
 
     async def look(self, png: bytes, question: str, max_tokens: int) -> str:
-        picture = ImagePart(image_url=ImageUrl(url=encode_data_url(png, "image/png")))
+        picture = ImagePart(image_url=ImageUrl(url=encode_data_url(png, _PNG)))
         message = Message(role="user", content=[picture, TextPart(text=question)])
         request = CompletionRequest(model=self.upstream.model, messages=[message], max_tokens=max_tokens, temperature=0)
         return (await self.upstream.post("/v1/chat/completions", request, Completion)).choices[0].message.text
@@ -34,20 +42,28 @@ class Imagegen:
         self, request: ImageRequest, original_png: bytes | None = None
     ) -> AsyncGenerator[ImageProgress | GeneratedImage, None]:
         """Progress, and then the picture. With an original, the picture is that one, changed."""
-        fields = payload(request.model_copy(update={"model": self.upstream.model, "stream": True}))
-        if original_png is None:
-            stream = self.upstream.stream("/v1/images/generations", json=fields)
-        else:
-            files = {"image": ("picture.png", original_png, "image/png")}
-            stream = self.upstream.stream("/v1/images/edits", data=fields, files=files)
-        async with aclosing(stream) as events:
+        # Chosen here, so that a replica which takes over draws the picture whose previews were shown.
+        seed = secrets.randbelow(SEED_LIMIT) if request.seed is None and not self.upstream.stand_in else request.seed
+        fields = payload(request.model_copy(update={"model": self.upstream.model, "stream": True, "seed": seed}))
+        path, body, notices = "/v1/images/generations", {"json": fields}, []
+        if original_png is not None:
+            path, body = "/v1/images/edits", {"data": fields, "files": {"image": ("picture.png", original_png, _PNG)}}
+
+        def start_over() -> bool:
+            notices.append(_REDRAWN)
+            return True
+
+        def is_last(event: ServerSentEvent) -> bool:
+            return event.event.endswith(".completed")
+
+        async with aclosing(self.upstream.stream(path, is_last, start_over, **body)) as events:
             async for event in events:
                 if event.event.endswith(".progress"):
-                    yield self.upstream.parse(event.data, ImageProgress)
-                elif event.event.endswith(".completed"):
-                    yield self.upstream.parse(event.data, GeneratedImage)
+                    yield self.upstream.contract.parse(event.data, ImageProgress)
+                elif is_last(event):
+                    picture = self.upstream.contract.parse(event.data, GeneratedImage)
+                    yield picture.model_copy(update={"notices": notices[:1] + picture.notices})
                     return
-        raise self.upstream.lost()
 
 
 @dataclass
@@ -62,7 +78,7 @@ class Tts:
         return with_true_length(audio) if audio_format == "wav" else audio
 
     async def voices(self) -> VoiceList:
-        return self.upstream.parse((await self.upstream.request("GET", "/v1/audio/voices")).content, VoiceList)
+        return self.upstream.contract.parse((await self.upstream.request("GET", "/v1/audio/voices")).content, VoiceList)
 
     async def check_voice(self, name: str) -> None:
         """Refuses only a voice that is known to be missing: a service that is down costs a notice, not the turn."""
@@ -87,12 +103,20 @@ class Stt:
         path, files = "/v1/audio/transcriptions", {"file": (name, io.BytesIO(recording))}
         if not await self.upstream.is_own():
             response = await self.upstream.request("POST", path, data=fields, files=files)
-            heard = self.upstream.parse(response.content, Transcription)
+            heard = self.upstream.contract.parse(response.content, Transcription)
             return heard.model_copy(update={"text": heard.text.strip()})
-        async with aclosing(self.upstream.stream(path, data=fields | {"stream": "true"}, files=files)) as events:
+        stream = self.upstream.stream(
+            path, ends_transcript, lambda: True, data=fields | {"stream": "true"}, files=files
+        )
+        async with aclosing(stream) as events:
             async for event in events:
                 if event.event == "transcript.progress":
-                    on_progress(self.upstream.parse(event.data, TranscriptProgress))
-                elif event.event == "transcript.text.done":
-                    return self.upstream.parse(event.data, Transcription)
-        raise self.upstream.lost()
+                    on_progress(self.upstream.contract.parse(event.data, TranscriptProgress))
+                elif ends_transcript(event):
+                    break
+        return self.upstream.contract.parse(event.data, Transcription)
+
+
+def ends_transcript(event: ServerSentEvent) -> bool:
+    """By its data, since OpenAI leaves these events without a name."""
+    return re.search(r'"type":\s*"transcript\.text\.done"', event.data) is not None

@@ -3,6 +3,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import httpx
 from pydantic import BaseModel, ValidationError
 
 from odel.urls import path_segment
@@ -47,28 +48,28 @@ class Rag:
         else:
             fields = {"metadata": json.dumps(documents.metadata), "text_field": documents.text_field or ""}
             body = {"files": [("file", file) for file in documents.files], "data": fields}
-        response = await self.upstream.send("POST", _documents(collection), **body)
+        response = await (await self.upstream.home()).send("POST", _documents(collection), **body)
         if response.is_success:
-            return self.upstream.parse(response.content, IngestResult)
+            return self.upstream.contract.parse(response.content, IngestResult)
         with suppress(ValidationError):
             if (result := IngestResult.model_validate_json(response.content)).errors:
                 return result
-        raise self.upstream.refusal(response)
+        raise self.upstream.contract.refusal(response)
 
     async def documents(self, collection: Collection, limit: int, cursor: str | None = None) -> Page[DocumentInfo]:
         query = {"limit": limit, "cursor": cursor or ""}
-        response = await self.upstream.request("GET", _documents(collection), params=query)
-        return self.upstream.parse(response.content, Page[DocumentInfo])
+        response = await self._request("GET", _documents(collection), params=query)
+        return self.upstream.contract.parse(response.content, Page[DocumentInfo])
 
     async def remove_document(self, collection: Collection, document_id: str) -> None:
-        await self.upstream.request("DELETE", f"{_documents(collection)}/{path_segment(document_id)}")
+        await self._request("DELETE", f"{_documents(collection)}/{path_segment(document_id)}")
 
     async def remove_collection(self, collection: Collection) -> None:
-        await self.upstream.request("DELETE", f"/collections/{collection.id}")
+        await self._request("DELETE", f"/collections/{collection.id}")
 
     async def reembed(self) -> ReembedProgress:
-        response = await self.upstream.request("POST", "/collections/reembed")
-        return self.upstream.parse(response.content, ReembedProgress)
+        response = await self._request("POST", "/collections/reembed")
+        return self.upstream.contract.parse(response.content, ReembedProgress)
 
     async def embed(self, texts: str | list[str]) -> EmbeddingResponse:
         request = EmbeddingRequest(model=self.upstream.model, input=texts)
@@ -84,9 +85,12 @@ class Rag:
         found = await self._ask(collection, "opening", request, Opening)
         return Opening(document=found.document, passages=_under_its_name(collection, found.passages))
 
+    async def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        return self.upstream.contract.checked(await (await self.upstream.home()).send(method, path, **options))
+
     async def _ask(self, collection: Collection, route: str, request: BaseModel, shape: type[Shape]) -> Shape:
         path, body = f"/collections/{collection.id}/{route}", request.model_dump(mode="json")
-        return self.upstream.parse((await self.upstream.request("POST", path, json=body)).content, shape)
+        return self.upstream.contract.parse((await self._request("POST", path, json=body)).content, shape)
 
 
 def _under_its_name(collection: Collection, sources: list[Source]) -> list[Source]:

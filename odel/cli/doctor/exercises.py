@@ -31,7 +31,8 @@ def run_all() -> Iterator[Finding]:
         if not remote and name not in [GATEWAY, *StackSettings().services]:
             continue
         if remote or is_running(name):
-            yield exercises.run(name, (remote or Address.local_url(name)).rstrip("/").removesuffix("/v1"))
+            for url in filter(str.strip, (remote or Address.local_url(name)).split(",")):
+                yield exercises.run(name, url.strip().rstrip("/").removesuffix("/v1"))
         else:
             yield Finding(name, "is not running. `odel up` starts it.", "note")
 

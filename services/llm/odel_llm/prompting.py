@@ -7,7 +7,8 @@ from typing import cast
 from jinja2 import TemplateError
 from transformers import PreTrainedTokenizerBase
 
-from odel.errors import InvalidInput, Unavailable, first_line
+from odel.errors import InvalidInput, TooLarge, Unavailable, first_line
+from odel.wire.common import MOST_CHARACTERS
 from odel.wire.llm import Message
 
 Chat = list[dict[str, str]]
@@ -45,12 +46,14 @@ class Prompter:
         self._system_role = self._accepts_system_role()
 
     def encode(self, messages: Sequence[Message]) -> list[int]:
+        _check_length(sum(len(message.text) for message in messages), "messages")
         try:
             return self._render(repair_history(messages, system_role=self._system_role))
         except (TemplateError, ValueError) as error:
             raise InvalidInput(f"The model refuses these messages: {first_line(error)}.", param="messages") from error
 
     def count(self, texts: Sequence[str]) -> list[int]:
+        _check_length(max(map(len, texts), default=0), "texts")
         with self._lock:
             return [len(self._tokenizer.encode(text, add_special_tokens=False, verbose=False)) for text in texts]
 
@@ -73,3 +76,10 @@ class Prompter:
                 chat, add_generation_prompt=for_reply, return_dict=False, sanitize_control_tokens=True
             )
         return cast(list[int], ids)
+
+
+def _check_length(characters: int, param: str) -> None:
+    """Before tokenising, which takes a hundred times the text's size in memory."""
+    if characters > MOST_CHARACTERS:
+        message = f"The text is over {MOST_CHARACTERS:,} characters. Shorten it."
+        raise TooLarge(message, code="context_length_exceeded", param=param)

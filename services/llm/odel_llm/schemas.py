@@ -10,9 +10,7 @@ import referencing.exceptions
 import xgrammar
 
 from odel.errors import InvalidInput, TooLarge, UpstreamFailed, first_line
-from odel.wire.llm import ResponseFormat
-
-LARGEST_SCHEMA = 32_000
+from odel.wire.llm import LARGEST_SCHEMA, ResponseFormat
 
 
 def bad_schema(reason: str) -> InvalidInput:

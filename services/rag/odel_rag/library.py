@@ -11,6 +11,7 @@ import numpy as np
 from odel.errors import Conflict
 from odel.serving.data_lock import lock_folder
 from odel.serving.jobs import JobContext
+from odel.stored import RAG_DATABASE
 from odel.wire.common import Page
 from odel.wire.rag import DocumentInfo, Opening, OpeningRequest, ReembedProgress, SearchRequest, Source
 from odel_rag.database import Database
@@ -35,7 +36,7 @@ class Library:
         self.encoders = encoders
         self._gpu = gpu_resources() if faiss_gpu else None
         self._folder_lock = lock_folder(folder, "rag")
-        db = connect(folder / "rag.sqlite")
+        db = connect(folder / RAG_DATABASE)
         self._database = Database(db, model, encoders.embed([_PROBE])[0])
         self._keywords = Keywords(db)
         self._indexes: dict[str, VectorIndex] = {}

@@ -1,7 +1,7 @@
 import sqlite3
 from pathlib import Path
 
-from odel.errors import Unavailable
+from odel.stored import from_a_newer_odel
 
 # Append only. A file's user_version counts the ones that it has had.
 _MIGRATIONS = (
@@ -69,7 +69,7 @@ def connect(file: Path) -> sqlite3.Connection:
     db.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if version > len(_MIGRATIONS):
-        raise Unavailable(f"{file} was written by a newer Odel. Upgrade Odel.")
+        raise from_a_newer_odel(file)
     for number, script in enumerate(_MIGRATIONS[version:], start=version + 1):
         db.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
     return db

@@ -11,6 +11,7 @@ from odel.models.choice import choose_model
 from odel.models.devices import pick_device
 from odel.models.progress import Report
 from odel.serving.loading import Loaded
+from odel.stored import RAG_FOLDER
 from odel_rag.encoders import Vectors
 from odel_rag.library import Library
 from odel_rag.settings import RagSettings
@@ -25,7 +26,7 @@ def load(requested: RagSettings, report: Report) -> Loaded[Library]:
     device = pick_device(settings.device)
     report(f"loading {settings.model}")
     encoders = SentenceEncoders(embedder, reranker, device)
-    library = Library(settings.shared.data_dir / "rag", encoders, settings.model, faiss_gpu=settings.faiss_gpu)
+    library = Library(settings.shared.data_dir / RAG_FOLDER, encoders, settings.model, faiss_gpu=settings.faiss_gpu)
     outdated = library.count_outdated()
     warning = f"At start, {outdated} documents had another model's vectors. `odel docs reembed` renews them."
     return Loaded(library, settings.model, device, warning if outdated else choice.fallback_reason)

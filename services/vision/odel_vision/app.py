@@ -13,6 +13,7 @@ from odel.serving.completions import Generated, completion_response
 from odel.serving.jobs import JobContext, JobQueue
 from odel.serving.loading import Loader, deferred
 from odel.serving.on_demand import media_slot
+from odel.wire.common import MOST_CHARACTERS
 from odel.wire.llm import CompletionRequest
 from odel_vision.settings import VisionSettings
 
@@ -47,6 +48,8 @@ def _pictures(request: CompletionRequest) -> list[Image]:
     urls = [url for message in request.messages for url in message.image_urls]
     if not urls:
         raise InvalidInput("There is no picture to look at. Add an image_url part.", param="messages")
+    if sum(len(message.text) for message in request.messages) > MOST_CHARACTERS:
+        raise TooLarge(f"The text is over {MOST_CHARACTERS:,} characters. Shorten it.", param="messages")
     if len(urls) > MOST_PICTURES:
         raise TooLarge(f"vision takes {MOST_PICTURES} pictures at a time. Send fewer.", param="messages")
     return [

@@ -5,17 +5,18 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from odel.serving.bodies import documented, only_upload, read_json, read_multipart
 from odel.serving.disconnects import while_connected
 from odel.wire.openai import TranscriptionFields
 from odel.wire.tts import MEDIA_TYPES, SpeechRequest
 from odel_gateway.routes.v1.streams import stream_once_begun
-from odel_gateway.state import Gateway
+from odel_gateway.state import Gateway, counted_as_a_turn
 from odel_gateway.upstream.client import Upstream
+from odel_gateway.upstream.media import ends_transcript
 
-router = APIRouter(prefix="/v1/audio", tags=["openai"])
+router = APIRouter(prefix="/v1/audio", tags=["openai"], dependencies=[Depends(counted_as_a_turn)])
 
 _OPENAI_VOICES = (
     "alloy",
@@ -62,11 +63,9 @@ async def transcribe(request: Request, gateway: Gateway) -> Response:
 
 
 async def _events(stt: Upstream, options: dict[str, Any]) -> AsyncGenerator[dict[str, Any], None]:
-    async with aclosing(stt.stream(_TRANSCRIPTIONS, **options)) as events:
+    silent = True
+    async with aclosing(stt.stream(_TRANSCRIPTIONS, ends_transcript, lambda: silent, **options)) as events:
         async for event in events:
-            item = json.loads(event.data)
-            if item["type"] != "transcript.progress":
+            if (item := json.loads(event.data))["type"] != "transcript.progress":
+                silent = False
                 yield item
-            if item["type"] == "transcript.text.done":
-                return
-    raise stt.lost()

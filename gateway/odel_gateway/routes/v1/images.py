@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
 from odel.data_urls import decode_data_url
@@ -16,23 +16,24 @@ from odel.serving.disconnects import while_connected
 from odel.wire.common import SEED_LIMIT
 from odel.wire.imagegen import GeneratedImage, ImageOptions, ImageProgress, ImageRequest
 from odel.wire.openai import OpenAiImageRequest
+from odel_gateway.access.caller import Caller
 from odel_gateway.agent.sight import as_png
 from odel_gateway.routes.v1.streams import stream_once_begun
-from odel_gateway.state import Gateway, GatewayState, Owner
+from odel_gateway.state import Asker, Gateway, GatewayState, counted_as_a_turn
 from odel_gateway.store.files import NewFile
 
-router = APIRouter(prefix="/v1/images", tags=["openai"])
+router = APIRouter(prefix="/v1/images", tags=["openai"], dependencies=[Depends(counted_as_a_turn)])
 
 Updates = AsyncGenerator[ImageProgress | GeneratedImage, None]
 
 
 @router.post("/generations", openapi_extra=documented(OpenAiImageRequest))
-async def generate(request: Request, gateway: Gateway, owner: Owner) -> Response:
-    return await _answer(request, gateway, owner, await read_json(request, OpenAiImageRequest), None)
+async def generate(request: Request, gateway: Gateway, caller: Asker) -> Response:
+    return await _answer(request, gateway, caller, await read_json(request, OpenAiImageRequest), None)
 
 
 @router.post("/edits")
-async def edit(request: Request, gateway: Gateway, owner: Owner) -> Response:
+async def edit(request: Request, gateway: Gateway, caller: Asker) -> Response:
     """Multipart: one `image`, with the fields of a generation."""
     try:
         body, uploads = await read_multipart(request, OpenAiImageRequest, file_field="image")
@@ -40,11 +41,11 @@ async def edit(request: Request, gateway: Gateway, owner: Owner) -> Response:
         original = await as_png(await upload.read(), "image")
     finally:
         await request.close()
-    return await _answer(request, gateway, owner, body, original)
+    return await _answer(request, gateway, caller, body, original)
 
 
 async def _answer(
-    request: Request, gateway: GatewayState, owner: str, body: OpenAiImageRequest, original: bytes | None
+    request: Request, gateway: GatewayState, caller: Caller, body: OpenAiImageRequest, original: bytes | None
 ) -> Response:
     updates = _draw_all(gateway, body, original)
     if body.stream:
@@ -59,8 +60,8 @@ async def _answer(
     data = await while_connected(request, pictures())
     for picture in data if body.response_format == "url" else []:
         png = base64.b64decode(picture.pop("b64_json"))
-        file = await gateway.store.files.add(owner, NewFile("picture.png", identify(png, "The picture"), png))
-        picture["url"] = str(request.base_url).rstrip("/") + file.url
+        file = await gateway.store.files.add(caller.owner, NewFile("picture.png", identify(png, "The picture"), png))
+        picture["url"] = str(request.base_url).rstrip("/") + caller.signed(file).url
     return JSONResponse({"created": int(time.time()), "data": data})
 
 

@@ -1,7 +1,7 @@
 import base64
 import struct
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
 from odel.errors import InvalidInput
@@ -15,7 +15,7 @@ from odel_gateway.openai.models import model_names, no_such_model
 from odel_gateway.openai.reply import Reply
 from odel_gateway.openai.turn import CompletionTurn
 from odel_gateway.routes.v1.streams import stream_once_begun
-from odel_gateway.state import Gateway, Owner
+from odel_gateway.state import Gateway, Owner, counted_as_a_turn
 
 router = APIRouter(prefix="/v1", tags=["openai"])
 
@@ -32,7 +32,9 @@ async def get_model(name: str, gateway: Gateway) -> ModelCard:
     return ModelCard(id=name)
 
 
-@router.post("/chat/completions", openapi_extra=documented(ChatCompletionRequest))
+@router.post(
+    "/chat/completions", dependencies=[Depends(counted_as_a_turn)], openapi_extra=documented(ChatCompletionRequest)
+)
 async def complete(request: Request, gateway: Gateway, owner: Owner) -> Response:
     """`model` is an agent, with its tools and documents, or an llm backend alone. Nothing is stored."""
     body = await read_json(request, ChatCompletionRequest)

@@ -1,3 +1,5 @@
+import { askForKey, authorization } from "./key.js";
+
 const EVENTS = [
   "start", "transcript_progress", "transcript", "tool_call", "tool_progress", "tool_result",
   "sources", "text", "image", "audio", "notice", "done",
@@ -10,10 +12,12 @@ export const path = (parts, ...values) => String.raw(parts, ...values.map(encode
 export const local = (url) => url.replace(/^\//, "");
 
 export async function call(method, url, body, headers = {}) {
-  const request = { method, headers, body: body instanceof FormData ? body : JSON.stringify(body) };
+  const content = body instanceof FormData ? body : JSON.stringify(body);
+  const request = { method, headers: { ...authorization, ...headers }, body: content };
   const response = await fetch(local(url), request).catch(() => {
     throw new Error("Odel does not answer. Check that it is running.");
   });
+  if (response.status === 401) return askForKey();
   const answer = await response.json().catch(() => null);
   if (response.ok) return answer;
   const message = answer?.error?.message ?? `Odel answered with status ${response.status}.`;

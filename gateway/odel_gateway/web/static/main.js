@@ -3,6 +3,7 @@ import { listConversations, openId, showTitle } from "./conversations.js";
 import { addDocuments, setUpDocuments } from "./documents.js";
 import { byId, icon, iconButton, showProblem } from "./dom.js";
 import { watchHealth } from "./health.js";
+import { setUpKey } from "./key.js";
 import { setUpSettings } from "./settings.js";
 import { Thread } from "./thread.js";
 
@@ -37,7 +38,7 @@ for (const button of document.querySelectorAll("[data-icon]")) {
   button.prepend(icon(button.dataset.icon));
   button.title = button.getAttribute("aria-label") ?? "";
 }
-for (const dialog of document.querySelectorAll("dialog")) {
+for (const dialog of document.querySelectorAll("dialog:not(#key)")) {
   dialog.querySelector("header").append(iconButton("close", "Close", () => dialog.close()));
   dialog.setAttribute("closedby", "any");
 }
@@ -65,6 +66,7 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
+setUpKey();
 setUpSettings();
 setUpDocuments();
 watchHealth();

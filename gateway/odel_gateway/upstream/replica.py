@@ -1,0 +1,160 @@
+"""One address of a service."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Awaitable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, TypeVar
+
+import httpx
+from httpx_sse import EventSource, ServerSentEvent
+from opentelemetry import propagate
+from pydantic import ValidationError
+
+from odel.errors import OdelError, Unavailable
+from odel.serving.logs import REQUEST_ID_HEADER, request_id
+from odel.wire.common import ServiceHealth
+from odel_gateway.settings import Endpoint
+from odel_gateway.upstream.contract import Contract
+from odel_gateway.upstream.stand_ins import StandInCard, StandInModels
+
+Result = TypeVar("Result")
+
+# Reading the system's certificates is slow, and one context serves every client.
+tls_context = cache(httpx.create_ssl_context)
+# httpx looks at every pair of idle connections on each request.
+_MOST_IDLE_CONNECTIONS = 32
+
+
+class Replica:
+    def __init__(self, url: str, address: str, endpoint: Endpoint, contract: Contract, patience_s: float) -> None:
+        self.url = url
+        self.address = address
+        self.health: ServiceHealth | None = None
+        """What it last said. None until it has been asked."""
+        self.stand_in: StandInCard | None = None
+        self.calls = 0
+        self._model = endpoint.model
+        self._contract = contract
+        self._patience_s = patience_s
+        self._heard_at = 0.0
+        self._probe: asyncio.Task[None] | None = None
+        # The connection goes to the address, while a proxy and a certificate go by the name.
+        named = httpx.URL(url)
+        self._extensions = {"sni_hostname": named.raw_host.decode()}
+        key = {"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
+        self._http = httpx.AsyncClient(
+            base_url=named.copy_with(host=address),
+            headers={"Host": named.netloc.decode(), **key},
+            # Slow is not dead: a drawing can take minutes, so `_while_alive` stands in for a read timeout.
+            timeout=httpx.Timeout(None, connect=patience_s),
+            # Idle connections are dropped before uvicorn's 5 seconds, so a request never races its close.
+            limits=httpx.Limits(
+                max_connections=None, max_keepalive_connections=_MOST_IDLE_CONNECTIONS, keepalive_expiry=2
+            ),
+            # A proxy meant for the internet cannot reach services on loopback.
+            trust_env=False,
+            verify=tls_context(),
+        )
+
+    @property
+    def is_ready(self) -> bool:
+        return self.health is not None and self.health.status in ("ready", "idle")
+
+    @property
+    def is_down(self) -> bool:
+        return self.health is not None and self.health.status == "down"
+
+    async def close(self) -> None:
+        if self._probe:
+            self._probe.cancel()
+            await asyncio.wait([self._probe])
+        await self._http.aclose()
+
+    def probe(self) -> asyncio.Task[None]:
+        """Renews `health`. All who ask at one time share one request, so wait for it with `asyncio.wait`."""
+        if self._probe is None or self._probe.done():
+            self._probe = asyncio.create_task(self._renew_health())
+        return self._probe
+
+    async def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        with self._counted():
+            return await self._while_alive(self._http.send(self._request(method, path, **options)))
+
+    async def stream(self, path: str, **options: Any) -> AsyncGenerator[ServerSentEvent, None]:
+        """Closing the generator closes the connection, which is how a service learns to stop."""
+        with self._counted():
+            response = await self._while_alive(self._http.send(self._request("POST", path, **options), stream=True))
+            try:
+                if not response.is_success:
+                    await self._while_alive(response.aread())
+                    self._contract.checked(response)
+                events = EventSource(response).aiter_sse()
+                while (event := await self._while_alive(anext(events, None))) is not None:
+                    if event.data.startswith('{"error"'):
+                        raise self._contract.error_in(event.data)
+                    if event.data:
+                        yield event
+            finally:
+                await response.aclose()
+
+    def _request(self, method: str, path: str, **options: Any) -> httpx.Request:
+        headers = {REQUEST_ID_HEADER: own_id} if (own_id := request_id.get()) else {}
+        propagate.inject(headers)
+        return self._http.build_request(method, path, headers=headers, extensions=self._extensions, **options)
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        self.calls += 1
+        try:
+            yield
+        finally:
+            self.calls -= 1
+
+    async def _renew_health(self) -> None:
+        try:
+            async with asyncio.timeout(self._patience_s):
+                self.health = await self._ask_health()
+        except TimeoutError:
+            # Under load, its answer may be waiting behind its other output.
+            if self.health is None or time.monotonic() - self._heard_at > self._patience_s:
+                self.health = self._contract.down()
+        except httpx.HTTPError as error:
+            self.health = self._contract.down(error)
+        except Unavailable:
+            self.health = self._contract.down()
+        except OdelError as error:
+            self.health = ServiceHealth(status="unavailable", detail=error.message)
+
+    async def _ask_health(self) -> ServiceHealth:
+        answer = await self._http.send(self._request("GET", "/health"))
+        with suppress(ValidationError):
+            health, self.stand_in = ServiceHealth.model_validate_json(answer.content), None
+            return health
+        # Stand-ins differ in their health routes, but all list their models.
+        answer = self._contract.checked(await self._http.send(self._request("GET", "/v1/models")))
+        cards = self._contract.parse(answer.content, StandInModels).data or []
+        self.stand_in = next((card for card in cards if card.id == self._model), next(iter(cards), StandInCard()))
+        return ServiceHealth(status="ready", model=self._model or self.stand_in.id)
+
+    async def _while_alive(self, call: Awaitable[Result]) -> Result:
+        """Wait for as long as the replica keeps answering its health check, with one miss forgiven."""
+        task = asyncio.ensure_future(call)
+        try:
+            misses = 0
+            while not (await asyncio.wait([task], timeout=self._patience_s))[0]:
+                await asyncio.wait([task, self.probe()], return_when=asyncio.FIRST_COMPLETED)
+                misses = misses + 1 if self.is_down else 0
+                if misses == 2 and not task.done():
+                    raise self._contract.lost()
+            result = task.result()
+            self._heard_at = time.monotonic()
+            return result
+        except httpx.HTTPError as error:
+            self.health = self._contract.down(error)
+            raise self._contract.lost(error) from error
+        finally:
+            if not task.done():
+                task.cancel()
+                await asyncio.wait([task])

@@ -1,0 +1,37 @@
+"""`odel backup` and `odel restore`."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from odel.backup import Report
+
+
+def backup(file: Annotated[Path | None, typer.Argument(help="A new file. By default odel-TIME.zip.")] = None) -> None:
+    """Copy the conversations, files, documents and keys into one file. Odel may be running."""
+    from odel.backup import back_up
+    from odel.settings import SharedSettings
+
+    if file is None or file.is_dir():
+        file = (file or Path()) / f"odel-{datetime.now():%Y%m%d-%H%M%S}.zip"
+    _show(f"Wrote {file}", back_up(SharedSettings().data_dir, file))
+
+
+def restore(
+    file: Path, replace: Annotated[bool, typer.Option("--replace", help="Set the present data aside.")] = False
+) -> None:
+    """Bring a backup back into the data folder. Stop Odel first."""
+    from odel import backup
+    from odel.settings import SharedSettings
+
+    data_dir = SharedSettings().data_dir
+    _show(f"Restored into {data_dir}", backup.restore(file, data_dir, replace=replace))
+
+
+def _show(outcome: str, report: "Report") -> None:
+    typer.echo(f"{outcome} ({report.contents}).")
+    for warning in report.warnings:
+        typer.echo(warning, err=True)
