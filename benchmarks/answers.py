@@ -4,7 +4,8 @@ Needs a running Odel that holds Dolly's contexts: odel docs add -c dolly --datas
 """
 
 import re
-import statistics
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import httpx
@@ -32,10 +33,11 @@ def main() -> None:
     parser.add_argument("--collection", default="dolly")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--tokens", type=int, default=96, help="the longest reply")
+    parser.add_argument("--at-once", type=int, default=4, help="how many questions are asked together")
     parser.add_argument("--no-baseline", action="store_true", help="skip the answers without retrieval")
     options = parser.parse_args()
     questions = closed_questions(read_dolly(options.dolly), options.half)[: options.count]
-    client = httpx.Client(base_url=options.url, timeout=600, trust_env=False)
+    client = httpx.Client(base_url=options.url, timeout=None, trust_env=False)
 
     def ask(row: dict[str, str], collections: list[str]) -> Any:
         fields = {"collections": collections, "max_tokens": options.tokens, "seed": 0, "stream": False}
@@ -43,10 +45,13 @@ def main() -> None:
         client.delete(f"/conversations/{done['conversation_id']}")
         return done
 
-    citing, correct, waits = 0, 0, []
+    def answers(collections: list[str]) -> Iterator[tuple[dict[str, str], Any]]:
+        with ThreadPoolExecutor(options.at_once) as pool:
+            yield from zip(questions, pool.map(lambda row: ask(row, collections), questions), strict=True)
+
+    citing = correct = 0
     citations: list[bool] = []
-    for row in questions:
-        done = ask(row, [options.collection])
+    for row, done in answers([options.collection]):
         right = {source["number"] for source in done["sources"] if source["document_id"] == context_id(row)}
         cited = [int(number) in right for number in re.findall(r"\[(\d+)\]", done["text"])]
         if not cited or not all(cited):
@@ -54,13 +59,11 @@ def main() -> None:
         citing += bool(cited)
         citations += cited
         correct += holds_key_words(done["text"], row)
-        waits.append(done["timings"]["first_token_ms"] / 1000)
     print(f"answers that cite             {share(citing, len(questions))}")
     print(f"citations of the right text   {share(sum(citations), len(citations))}")
-    print(f"first token, median           {statistics.median(waits):.1f} s")
     print(f"key words, with retrieval     {share(correct, len(questions))}")
     if not options.no_baseline:
-        unaided = sum(holds_key_words(ask(row, [])["text"], row) for row in questions)
+        unaided = sum(holds_key_words(done["text"], row) for row, done in answers([]))
         print(f"key words, without retrieval  {share(unaided, len(questions))}")
 
 
