@@ -3,7 +3,7 @@ INSTALLED := .venv/.installed
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 EXTRAS := all,dev$(shell nvidia-smi --list-gpus >/dev/null 2>&1 && echo ,gpu)
 
-.PHONY: run test test-fast check bench eval
+.PHONY: run test test-fast test-deployment check bench bench-deployment eval
 
 run: $(INSTALLED)
 	@exec $(BIN)/odel up
@@ -14,12 +14,19 @@ test: $(INSTALLED)
 test-fast: $(INSTALLED)
 	$(PYTEST) -m "not models and not slow"
 
+test-deployment: $(INSTALLED)
+	scripts/install.sh .venv $(EXTRAS),deployment-checks --editable
+	$(BIN)/pytest tests/deployment -rsP
+
 check: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/uv build --quiet
+
+bench-deployment: $(INSTALLED)
+	for script in replicas streams kills; do $(BIN)/python -um benchmarks.deployment.$$script || exit; done
 
 # These two need `make run` in another terminal. ARGS="--help" lists their options.
 bench: $(INSTALLED)

@@ -12,6 +12,8 @@ x-environment: &environment
 x-service: &service
   init: true
   restart: unless-stopped
+  # ODEL_DRAIN_S, and a little more.
+  stop_grace_period: 70s
   env_file: [{ path: .env, required: false }]
   volumes: [models:/models]
 
@@ -27,11 +29,13 @@ services:
     <<: *service
     build: { context: ., dockerfile: gateway/Dockerfile }
     ports: ["127.0.0.1:${ODEL_PORT:-8000}:8000"]
-    volumes: [gateway-data:/data, "${ODEL_AGENTS_DIR:-./agents}:/agents:ro"]
+    volumes: [data:/data, "${ODEL_AGENTS_DIR:-./agents}:/agents:ro"]
     environment:
       <<: *environment
       ODEL_HOST: 0.0.0.0
       ODEL_PORT: "8000"
+      # Only because the port is published on loopback alone. Keys are demanded as soon as there is one.
+      ODEL_ACCESS: ${ODEL_ACCESS:-open}
       ODEL_AGENTS_DIR: /agents
       ODEL_LLM_URL: ${ODEL_LLM_URL:-http://llm:8001}
       ODEL_VISION_URL: ${ODEL_VISION_URL:-http://vision:8002}
@@ -86,7 +90,7 @@ services:
   rag:
     <<: *service
     build: { context: ., dockerfile: services/rag/Dockerfile }
-    volumes: [models:/models, rag-data:/data]
+    volumes: [models:/models, data:/data]
     environment: { <<: *environment, ODEL_RAG_PORT: "8006" }
     healthcheck:
       <<: *health
@@ -94,5 +98,5 @@ services:
 
 volumes:
   models:
-  gateway-data:
-  rag-data:
+  # One for the gateway and rag, so that `odel backup` in either container finds both.
+  data:
