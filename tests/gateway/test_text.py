@@ -18,6 +18,7 @@ def in_pieces(pieces):
     [
         ["It costs 3.50.", "Built in 1980.", "(Keep it.)", "Bye."],
         ["Ask Dr. J. Smith, e.g. today.", "So do I.", "Really?!"],
+        ["Capt. Ross climbed Mt. Erebus, approx. 3 km high.", "See Fig. 2."],
         ["1. Boil water.", "2. Pour."],
     ],
 )

@@ -5,8 +5,9 @@ import re
 LONGEST_SENTENCE = 400
 
 _END = re.compile(r"""[.!?…]["'”’)\]*_]*(?=\s)|[。！？]|\n""")  # noqa: RUF001
+_BEFORE_A_NAME = "Mr|Mrs|Ms|Dr|Prof|Rev|Hon|Sen|Rep|Gov|Gen|Col|Capt|Lt|Sgt|St|Mt|Ft|Fig|Vol"
 # A list's number, an initial, or a common abbreviation.
-_NOT_AN_END = re.compile(r"(^\s*\d{1,3}|\b[A-HJ-Z]|\b(Mr|Mrs|Ms|Dr|Prof|St|vs|e\.g|i\.e))\.$")
+_NOT_AN_END = re.compile(rf"(^\s*\d{{1,3}}|\b[A-HJ-Z]|\b({_BEFORE_A_NAME}|vs|cf|approx|e\.g|i\.e))\.$")
 _CODE_FENCE = re.compile(r"\s*(```|~~~)[\w+#-]*\s*")
 
 
