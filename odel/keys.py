@@ -72,6 +72,9 @@ class Keys:
                 self._keys, self._stamp = read_keys(self.file.read_bytes(), self.file), stamp
         except FileNotFoundError:
             self._keys, self._stamp = [], None
+        except OSError as error:
+            message = f"{self.file} cannot be read: {error.strerror}. It must belong to the user who runs Odel."
+            raise Unavailable(message) from None
         return self._keys
 
     def valid(self) -> list[Key]:

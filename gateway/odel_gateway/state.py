@@ -55,6 +55,7 @@ class GatewayState:
 
     async def start(self) -> None:
         await self.runner.close_interrupted()
+        self.services.watch()
         self.triggers.start_timers(LOCAL_OWNER)
         if self.settings.warm_up:
             tools = self.starter.with_enabled_tools(self.roster.member(None).agent).tools

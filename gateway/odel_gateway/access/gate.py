@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from odel.errors import Forbidden, OdelError, Unauthorized
 from odel.keys import LINK_PARAMETER
-from odel.serving.errors import error_response, report
+from odel.serving.errors import error_response
 from odel.serving.middleware import bearer_token, bears
 from odel.urls import is_loopback
 from odel_gateway.access.caller import Caller
@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 # They hold nobody's data, and the page must load before it can ask for a key.
 _PUBLIC = re.compile(r"/|/docs|/openapi\.json|/static/[^/]+|/static-offline-docs/[^/]+")
+_CANCEL = re.compile(r"/turns/[^/]+/cancel")
 _LINKABLE = re.compile(r"/files/[^/]+|/(turns|agents)/[^/]+/events|/health")
 
 
@@ -40,10 +41,10 @@ class Gate:
                 if caller:
                     request.state.owner = caller.owner
                     # Whoever is over the limit can still stop a turn.
-                    if not scope["path"].endswith("/cancel"):
+                    if not _CANCEL.fullmatch(scope["path"]):
                         self.quotas.count_request(caller.owner)
-            except (OdelError, OSError) as error:
-                return await error_response(report(error))(scope, receive, send)
+            except OdelError as error:
+                return await error_response(error)(scope, receive, send)
         await self.app(scope, receive, send)
 
     def _check_host(self, request: HTTPConnection) -> None:

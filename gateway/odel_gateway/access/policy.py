@@ -10,6 +10,7 @@ class Policy:
     def __init__(self, settings: GatewaySettings) -> None:
         self.settings = settings
         self.keys = Keys(settings.shared.data_dir)
+        self._own_host = None if settings.host in ("0.0.0.0", "::") else settings.host.lower()
         listens_wide = settings.access == "auto" and not is_loopback(settings.host)
         self._always_needs_keys = listens_wide or settings.access == "keys"
         if not self.keys.all() and listens_wide:
@@ -25,7 +26,7 @@ class Policy:
     def allows_host(self, host: str) -> bool:
         """Without keys, a page could reach Odel by pointing a name of its own at this machine."""
         allowed = self.settings.allowed_hosts
-        if is_loopback(host) or (allowed is None and self.needs_keys):
+        if is_loopback(host) or host == self._own_host or (allowed is None and self.needs_keys):
             return True
         return any(fnmatchcase(host, host_of(pattern)) for pattern in allowed or [])
 

@@ -47,6 +47,11 @@ class Services:
         healths = await asyncio.gather(*(upstream.health(thorough=True) for upstream in self.upstreams.values()))
         return dict(zip(self.upstreams, healths, strict=True))
 
+    def watch(self) -> None:
+        for upstream in self.upstreams.values():
+            if upstream.enabled:
+                upstream.pool.watch()
+
     async def close(self) -> None:
         for upstream in self.upstreams.values():
             await upstream.pool.close()

@@ -1,9 +1,11 @@
 """A service's replicas: finding them, watching them, and choosing one."""
 
 import asyncio
-import contextvars
+import ipaddress
+import itertools
 import socket
 from collections.abc import Collection, Hashable
+from contextlib import suppress
 
 import httpx
 
@@ -14,11 +16,16 @@ from odel_gateway.upstream.replica import Replica
 from odel_gateway.upstream.stand_ins import StandInCard
 
 _WATCH_INTERVAL_S = 2
+# Where there is no other replica to turn to, or the server is someone else's and well.
+_ROUNDS_BETWEEN_IDLE_PROBES = 15
 _MOST_AFFINITIES = 1024
 _BEST_FIRST = ("ready", "idle", "loading", "unavailable", "disabled", "down")
 
 
 async def resolve(host: str) -> list[str]:
+    # Looking up takes a thread, which an address should not wait for.
+    with suppress(ValueError):
+        return [str(ipaddress.ip_address(host))]
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
@@ -44,6 +51,9 @@ class Pool:
         """A name with addresses of both kinds would count each machine twice, so IPv6 serves only where IPv4 fails."""
         by_ipv4 = {replica.url for replica in self._listed if ":" not in replica.address and not replica.is_down}
         return [replica for replica in self._listed if ":" not in replica.address or replica.url not in by_ipv4]
+
+    def watch(self) -> None:
+        self._watcher = asyncio.create_task(self._watch())
 
     async def close(self) -> None:
         tasks = [task for task in [self._watcher, *self._lookups.values()] if task]
@@ -100,17 +110,18 @@ class Pool:
             await self.health()
 
     async def _watch(self) -> None:
-        while True:
-            await asyncio.sleep(_WATCH_INTERVAL_S)
+        for round_ in itertools.count():
             await self._discover()
-            for replica in self._listed if len(self._listed) > 1 else []:
-                replica.probe()
+            for replica in self._listed:
+                matters_now = len(self._listed) > 1 and not (replica.stand_in and replica.is_ready)
+                if matters_now or round_ % _ROUNDS_BETWEEN_IDLE_PROBES == 0:
+                    replica.probe()
             for replica in [replica for replica in self._unlisted if not replica.calls]:
                 self._unlisted.remove(replica)
                 await replica.close()
+            await asyncio.sleep(_WATCH_INTERVAL_S)
 
     async def _discover(self) -> None:
-        self._watcher = self._watcher or asyncio.create_task(self._watch(), context=contextvars.Context())
         for url in self._endpoint.urls:
             if url not in self._lookups or self._lookups[url].done():
                 self._lookups[url] = asyncio.create_task(self._look_up(url))
