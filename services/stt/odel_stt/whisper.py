@@ -15,6 +15,7 @@ from odel.serving.jobs import JobContext
 from odel.serving.loading import Loaded
 from odel.wire.common import Notice
 from odel.wire.stt import Segment, TranscriptDelta, Transcription, TranscriptProgress, Word
+from odel_stt.encoding_once import EncodingOnce
 from odel_stt.recording import RATE, Recording
 from odel_stt.settings import CONVERTED_WEIGHTS, SttSettings
 from odel_stt.transcriber import Heard, Listening
@@ -42,7 +43,7 @@ def load(requested: SttSettings, report: Report) -> Loaded["WhisperTranscriber"]
         _load_cublas_12()
     report(f"loading {settings.model}")
     kind, _, index = device.partition(":")
-    model = WhisperModel(str(folder), device=kind, device_index=int(index or 0), compute_type=precision)
+    model = EncodingOnce(str(folder), device=kind, device_index=int(index or 0), compute_type=precision)
     transcriber = WhisperTranscriber(model, settings.max_hours)
     return Loaded(transcriber, settings.model, f"{device} ({precision})", choice.fallback_reason)
 
