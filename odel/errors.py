@@ -127,7 +127,8 @@ def rebuild(info: ErrorInfo, status: int | None = None) -> OdelError:
         *(Busy, UpstreamFailed, Loading, ShuttingDown, Unavailable, DiskFull),
     ]
     likely = [kind for kind in kinds if status in (None, kind.status)]
-    by_type = {ClientError.type: InvalidInput, Unavailable.type: Unavailable}.get(info.type, OdelError)
+    types = {ClientError.type: InvalidInput, Unavailable.type: Unavailable, Busy.type: Busy}
+    by_type = types.get(info.type, OdelError if info.code in (None, OdelError.code) else UpstreamFailed)
     by_status = likely[-1] if status and likely else by_type
     return next((kind for kind in likely if kind.code == info.code), by_status)(
         info.message, code=info.code, param=info.param

@@ -12,6 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, G
 from starlette.middleware import Middleware
 from starlette.types import Lifespan
 
+from odel.serving.bodies import StrictJsonRoute
 from odel.serving.draining import Drain, RefuseWhileDraining
 from odel.serving.errors import install_error_handlers
 from odel.serving.jobs import JobQueue
@@ -53,6 +54,7 @@ def create_base_app(
         telemetry={"auto_configure": shared.tracing, "logs": False, "operation_spans": False},
     )
     app.state.shared, app.state.drain = shared, drain
+    app.router.route_class = StrictJsonRoute
     install_error_handlers(app)
 
     @app.get("/metrics")

@@ -1,13 +1,14 @@
 """Reading bodies the way people send them with curl, which labels JSON as a form unless told otherwise."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
-from fastapi import Request
-from pydantic import BaseModel, ValidationError
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from starlette.datastructures import UploadFile
 
 from odel.errors import ClientError, InvalidInput, TooLarge
@@ -19,6 +20,25 @@ Model = TypeVar("Model", bound=BaseModel)
 # Undoing percent escapes takes many times their size in memory.
 _LARGEST_FORM_MB = 5
 _MOST_FIELDS = 1000
+_ANY_JSON: TypeAdapter[Any] = TypeAdapter(Any)
+
+
+class _StrictRequest(Request):
+    async def json(self) -> Any:
+        with _clear_errors():
+            return _ANY_JSON.validate_json(await _text(self))
+
+
+class StrictJsonRoute(APIRoute):
+    """Python's own parser lets half a surrogate pair through, on which tokenizers and SQLite then fail."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_strictly(request: Request) -> Response:
+            return await handle(_StrictRequest(request.scope, request.receive))
+
+        return handle_strictly
 
 
 def is_multipart(request: Request) -> bool:
@@ -80,8 +100,18 @@ def only_upload(uploads: list[UploadFile], kind: str, file_field: str = "file") 
     return uploads[0]
 
 
-def documented(model: type[BaseModel]) -> dict[str, Any]:
+def documented(
+    json: type[BaseModel] | None = None, *, multipart: type[BaseModel] | None = None, files: str = "file"
+) -> dict[str, Any]:
     """The `openapi_extra` of a route that reads its own body."""
+    schemas = {"application/json": _schema_of(json)} if json else {}
+    if multipart:
+        schemas["multipart/form-data"] = fields = _schema_of(multipart)
+        fields["properties"][files] = {"type": "array", "items": {"type": "string", "format": "binary"}}
+    return {"requestBody": {"content": {media_type: {"schema": schema} for media_type, schema in schemas.items()}}}
+
+
+def _schema_of(model: type[BaseModel]) -> dict[str, Any]:
     schema = model.model_json_schema()
     definitions = schema.pop("$defs", {})
 
@@ -94,7 +124,7 @@ def documented(model: type[BaseModel]) -> dict[str, Any]:
             return {key: inlined(value) for key, value in node.items() if key != "discriminator"}
         return [inlined(item) for item in node] if isinstance(node, list) else node
 
-    return {"requestBody": {"content": {"application/json": {"schema": inlined(schema)}}}}
+    return dict(inlined(schema))
 
 
 def _from_fields(fields: Iterable[tuple[str, str]], model: type[Model]) -> Model:

@@ -6,8 +6,10 @@ from contextlib import asynccontextmanager
 from fastapi import Request
 
 from odel.errors import InvalidInput
-from odel.serving.bodies import is_multipart, read_json, read_multipart
+from odel.serving.bodies import documented, is_multipart, read_json, read_multipart
 from odel.wire.rag import LONGEST_ID, DocumentFiles, TextDocuments, UploadFields
+
+DOCUMENTS_BODY = documented(TextDocuments, multipart=UploadFields)
 
 
 @asynccontextmanager

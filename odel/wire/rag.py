@@ -5,14 +5,23 @@ import json
 from dataclasses import dataclass
 from typing import Annotated, BinaryIO, Literal, Self
 
-from pydantic import BaseModel, Field, Json, JsonValue, field_validator
+from pydantic import AfterValidator, BaseModel, Field, Json, JsonValue, field_validator
 from pydantic_core import PydanticCustomError
 
 from odel.errors import InvalidInput, OdelError
 from odel.wire.common import MOST_CHARACTERS, ErrorInfo, Notice, StrictModel
 from odel.wire.llm import Usage
 
-Metadata = dict[str, JsonValue]
+
+def _check_numbers(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    try:
+        json.dumps(metadata, allow_nan=False)
+    except ValueError:
+        raise PydanticCustomError("finite_number", "JSON has no NaN or infinity. Use null") from None
+    return metadata
+
+
+Metadata = Annotated[dict[str, JsonValue], AfterValidator(_check_numbers)]
 LONGEST_ID = 500
 DocumentId = Annotated[str, Field(min_length=1, max_length=LONGEST_ID, coerce_numbers_to_str=True)]
 LONGEST_QUERY = 4000

@@ -155,3 +155,27 @@ def test_listed_origins_replace_the_default(stack):
 def test_the_api_describes_itself(stack):
     body = stack.http.get("/openapi.json").json()["paths"]["/chat"]["post"]["requestBody"]["content"]
     assert {"message", "file", "speak"} <= set(body["multipart/form-data"]["schema"]["properties"])
+
+
+def test_odd_input_and_a_missing_file_are_no_faults_of_the_server(stack):
+    for service, path, body in [
+        ("llm", "/tokenize", rb'{"texts": ["\ud800"]}'),
+        ("llm", "/v1/chat/completions", rb'{"messages": [{"role": "user", "content": "\ud800"}]}'),
+        ("rag", "/v1/embeddings", rb'{"input": "\ud800"}'),
+    ]:
+        response = stack.servers[service].post(path, content=body, headers={"Content-Type": "application/json"})
+        assert error_of(response, 400)["code"] == "invalid_json"
+    for number in ("NaN", "1e999"):
+        metadata = f'{{"a": [{number}]}}'
+        for request in (
+            {"content": f'{{"documents": [{{"text": "a", "metadata": {metadata}}}]}}'},
+            {"files": {"file": b"a"}, "data": {"metadata": metadata}},
+        ):
+            assert "metadata" in error_of(stack.http.post("/collections/a/documents", **request), 422)["param"]
+    error_of(stack.http.get("/conversations", params={"cursor": b"0001-01-01T00:00:00+23:00 a".hex()}), 422)
+    file = stack.http.post("/files", files={"file": b"a"}).json()
+    (stack.shared.data_dir / "gateway" / "files" / file["id"]).unlink()
+    assert "backup" in error_of(stack.http.get(file["url"]), 404)["message"]
+    response_format = {"type": "json_schema", "json_schema": {"schema": {"type": "number"}}}
+    body = {"messages": [{"role": "user", "content": "hi"}], "response_format": response_format}
+    assert error_of(stack.http.post("/v1/chat/completions", json=body), 502)["code"] == "schema_violation"

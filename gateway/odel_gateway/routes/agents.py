@@ -26,7 +26,7 @@ async def list_agents(
     return Page.cut(found, limit, lambda agent: agent.name)
 
 
-@router.post("/{name}/inputs/{input_name}", status_code=202, openapi_extra=documented(InputValue))
+@router.post("/{name}/inputs/{input_name}", status_code=202, openapi_extra=documented(InputValue, multipart=InputValue))
 async def feed_input(name: str, input_name: str, request: Request, gateway: Gateway, owner: Owner) -> InputAccepted:
     """One `text`, or as multipart one `file`. It replaces the input's value, whether or not a turn has used that."""
     member = _member(gateway, name)

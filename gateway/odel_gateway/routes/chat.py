@@ -1,9 +1,9 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
 from fastapi.responses import JSONResponse
 
-from odel.serving.bodies import read_any
+from odel.serving.bodies import documented, read_any
 from odel.wire.events import DoneEvent, TurnEvent
 from odel.wire.gateway import ChatRequest, TurnInfo
 from odel_gateway.routes.replies import answer, stream_events
@@ -12,28 +12,17 @@ from odel_gateway.state import Asker, Gateway, Owner
 router = APIRouter(tags=["chat"])
 
 
-def _documented_body() -> dict[str, Any]:
-    fields = ChatRequest.model_json_schema()
-    file = {"type": "array", "items": {"type": "string", "format": "binary"}}
-    with_files = fields | {"properties": fields["properties"] | {"file": file}}
-    schemas = {
-        "application/json": fields,
-        "application/x-www-form-urlencoded": fields,
-        "multipart/form-data": with_files,
-    }
-    return {"requestBody": {"content": {media_type: {"schema": schema} for media_type, schema in schemas.items()}}}
-
-
 class _Events(JSONResponse):
     """Only tells /docs the media type."""
 
     media_type = "text/event-stream"
 
 
+_BODY = documented(ChatRequest, multipart=ChatRequest)
 _STREAM = {"text/event-stream": {"schema": {"$ref": "#/components/schemas/TurnEvent"}}}
 
 
-@router.post("/chat", response_model=DoneEvent, responses={200: {"content": _STREAM}}, openapi_extra=_documented_body())
+@router.post("/chat", response_model=DoneEvent, responses={200: {"content": _STREAM}}, openapi_extra=_BODY)
 async def chat(
     request: Request,
     gateway: Gateway,

@@ -3,7 +3,7 @@ from fastapi import APIRouter, Request, Response
 from odel.errors import InvalidInput
 from odel.serving.bodies import documented, read_fields
 from odel.serving.disconnects import while_connected
-from odel.serving.documents import read_documents
+from odel.serving.documents import DOCUMENTS_BODY, read_documents
 from odel.wire.common import Page, PageLimit
 from odel.wire.gateway import CollectionInfo, Name
 from odel.wire.rag import DocumentInfo, IngestResult, ReembedProgress, SearchRequest, SearchResults
@@ -30,7 +30,7 @@ async def delete_collection(name: str, gateway: Gateway, owner: Owner) -> None:
     await gateway.library.delete(owner, name)
 
 
-@router.post("/{name}/documents")
+@router.post("/{name}/documents", openapi_extra=DOCUMENTS_BODY)
 async def add_documents(
     name: Name, request: Request, response: Response, gateway: Gateway, owner: Owner
 ) -> IngestResult:

@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
 
-from odel.serving.bodies import only_upload, read_any
+from odel.serving.bodies import documented, only_upload, read_any
 from odel.wire.common import StrictModel
 from odel.wire.files import FileInfo
 from odel_gateway.state import Asker, Gateway, Owner
@@ -19,7 +19,7 @@ _INERT = {
 }
 
 
-@router.post("", status_code=201)
+@router.post("", status_code=201, openapi_extra=documented(multipart=StrictModel))
 async def upload_file(request: Request, gateway: Gateway, caller: Asker) -> FileInfo:
     """Multipart, with one `file`. Its id can then be among a turn's `attachments`."""
     try:
@@ -35,7 +35,7 @@ async def upload_file(request: Request, gateway: Gateway, caller: Asker) -> File
 async def download_file(file_id: str, gateway: Gateway, owner: Owner) -> FileResponse:
     file = await gateway.store.files.get(owner, file_id)
     return FileResponse(
-        gateway.store.files.path(file.id),
+        await gateway.store.files.existing_path(file.id),
         media_type=file.media_type,
         filename=file.name,
         content_disposition_type="attachment" if file.kind == "document" else "inline",

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import delete, select, tuple_
 from sqlalchemy.orm import Session
@@ -137,8 +137,8 @@ def _cursor_after(conversation: ConversationSummary) -> str:
 def _read_cursor(cursor: str) -> tuple[datetime, str]:
     try:
         time, name = bytes.fromhex(cursor).decode().split(" ", 1)
-        return datetime.fromisoformat(time), name
-    except ValueError:
+        return datetime.fromisoformat(time).astimezone(UTC), name
+    except (ValueError, OverflowError):
         raise InvalidInput("That is not a cursor. Pass on a page's next_cursor unchanged.", param="cursor") from None
 
 

@@ -32,6 +32,11 @@ class Files(Repository):
     def path(self, file_id: str) -> Path:
         return self._folder / file_id
 
+    async def existing_path(self, file_id: str) -> Path:
+        if not await asyncio.to_thread((path := self.path(file_id)).exists):
+            raise NotFound(f"The content of '{file_id}' is missing from the data folder. Restore it from a backup.")
+        return path
+
     async def read(self, file_id: str) -> bytes:
         try:
             return await asyncio.to_thread(self.path(file_id).read_bytes)

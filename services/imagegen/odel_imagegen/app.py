@@ -7,7 +7,7 @@ from sse_starlette import ServerSentEvent
 
 from odel.pictures import open_picture
 from odel.serving.app import create_service_app
-from odel.serving.bodies import only_upload, read_multipart
+from odel.serving.bodies import documented, only_upload, read_multipart
 from odel.serving.jobs import Job, JobQueue, Waiting
 from odel.serving.loading import Loader, deferred
 from odel.serving.on_demand import media_slot
@@ -37,7 +37,9 @@ def create_app(settings: ImagegenSettings | None = None, load: Loader[Painter] |
         job = queue.submit(request, partial((await slot.use()).backend.paint, body))
         return await _answer(job, body, "image_generation")
 
-    @app.post("/v1/images/edits", response_model=ImageResponse)
+    @app.post(
+        "/v1/images/edits", response_model=ImageResponse, openapi_extra=documented(multipart=EditRequest, files="image")
+    )
     async def edit(request: Request) -> Response | ImageResponse:
         """Multipart: one `image`, with the fields of a generation and `strength`."""
         try:

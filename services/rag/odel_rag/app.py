@@ -4,7 +4,7 @@ from fastapi import FastAPI, Request, Response
 
 from odel.errors import InvalidInput
 from odel.serving.app import create_service_app
-from odel.serving.documents import read_documents
+from odel.serving.documents import DOCUMENTS_BODY, read_documents
 from odel.serving.jobs import JobContext, JobQueue
 from odel.serving.loading import Loader, ModelSlot, deferred
 from odel.wire.common import Page, PageLimit
@@ -35,7 +35,7 @@ def create_app(settings: RagSettings | None = None, load: Loader[Library] | None
     searches = JobQueue("search", max_waiting=settings.max_waiting)
     app = create_service_app(settings.shared, slot, ingests, searches)
 
-    @app.post("/collections/{collection}/documents")
+    @app.post("/collections/{collection}/documents", openapi_extra=DOCUMENTS_BODY)
     async def add_documents(collection: str, request: Request, response: Response) -> IngestResult:
         library = slot.get().backend
         async with read_documents(request) as body:

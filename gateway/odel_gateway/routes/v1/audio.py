@@ -45,7 +45,7 @@ async def speak(request: Request, gateway: Gateway) -> Response:
     return Response(audio, media_type=MEDIA_TYPES[body.response_format])
 
 
-@router.post("/transcriptions")
+@router.post("/transcriptions", openapi_extra=documented(multipart=TranscriptionFields))
 async def transcribe(request: Request, gateway: Gateway) -> Response:
     """Multipart: one `file`, with the fields that the stt service takes."""
     stt = gateway.services.stt.upstream

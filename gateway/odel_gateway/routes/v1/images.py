@@ -32,7 +32,7 @@ async def generate(request: Request, gateway: Gateway, caller: Asker) -> Respons
     return await _answer(request, gateway, caller, await read_json(request, OpenAiImageRequest), None)
 
 
-@router.post("/edits")
+@router.post("/edits", openapi_extra=documented(multipart=OpenAiImageRequest, files="image"))
 async def edit(request: Request, gateway: Gateway, caller: Asker) -> Response:
     """Multipart: one `image`, with the fields of a generation."""
     try:
