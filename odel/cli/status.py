@@ -53,9 +53,10 @@ class StatusView:
             self._last_logged = time.monotonic()
             self._console.print(progress)
 
-    def report_exit(self, name: str, status: int) -> None:
+    def report_exit(self, name: str, status: int, *, restarted: bool) -> None:
         cause = "was killed, perhaps for lack of memory" if status < 0 else f"ended with status {status}"
-        self._console.print(f"{name} {cause}. The rest go on; `odel serve {name}` starts it again.", style="red")
+        sequel = "It is starting again" if restarted else f"The rest go on; `odel serve {name}` starts it again"
+        self._console.print(f"{name} {cause}. {sequel}.", style="red")
 
     def _settle(self, services: dict[str, UpstreamHealth], *, usable: bool) -> None:
         self.settled = True

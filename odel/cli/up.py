@@ -7,6 +7,8 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 
 import httpx
 from rich.console import Console
@@ -21,6 +23,8 @@ from odel.wire.gateway import GatewayHealth
 
 _POLL_S = 0.5
 _STOP_TIMEOUT_S = 8
+# A service that is killed twice within this time would only be killed again.
+_RESTART_INTERVAL_S = 600
 
 
 def run_stack() -> int:
@@ -42,18 +46,19 @@ def run_stack() -> int:
     console = plain_console()
     console.print(f"Starting Odel with the {shared.profile} profile. Its data is in {shared.data_dir}.")
     children: dict[str, subprocess.Popen[str]] = {}
+    start = partial(_start, shared, console)
     try:
         for name in names:
-            children[name] = _start(name, shared, console)
+            children[name] = start(name)
         with StatusView(console, Address.local_url(GATEWAY)) as view:
-            status = _watch(children, view, stopping, Keys(shared.data_dir))
+            status = _watch(children, start, view, stopping, Keys(shared.data_dir))
         _drain(children[GATEWAY], shared.drain_s, hurry)
         return status
     finally:
         _stop(children)
 
 
-def _start(name: str, shared: SharedSettings, console: Console) -> subprocess.Popen[str]:
+def _start(shared: SharedSettings, console: Console, name: str) -> subprocess.Popen[str]:
     child = subprocess.Popen(
         [sys.executable, "-Pm", "odel", "serve", name, "--supervised"],
         env={**os.environ, "ODEL_PROFILE": shared.profile},
@@ -74,14 +79,27 @@ def _start(name: str, shared: SharedSettings, console: Console) -> subprocess.Po
     return child
 
 
-def _watch(children: dict[str, subprocess.Popen[str]], view: StatusView, stopping: threading.Event, keys: Keys) -> int:
+def _watch(
+    children: dict[str, subprocess.Popen[str]],
+    start: Callable[[str], subprocess.Popen[str]],
+    view: StatusView,
+    stopping: threading.Event,
+    keys: Keys,
+) -> int:
     running = set(children)
+    no_restart_until: dict[str, float] = {}
     while not stopping.wait(_POLL_S):
         for name in [name for name in running if children[name].poll() is not None]:
-            running.remove(name)
             if name == GATEWAY:
                 return 1
-            view.report_exit(name, children[name].returncode)
+            status = children[name].returncode
+            crashed = status < 0 and -status not in (signal.SIGTERM, signal.SIGINT)
+            if crashed and time.monotonic() >= no_restart_until.get(name, 0):
+                no_restart_until[name] = time.monotonic() + _RESTART_INTERVAL_S
+                children[name] = start(name)
+            else:
+                running.remove(name)
+            view.report_exit(name, status, restarted=name in running)
         if not view.settled and (health := _health(view.url, keys)):
             view.show(health, starting=running)
     return 0

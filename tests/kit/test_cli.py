@@ -35,6 +35,16 @@ def test_stopping_leaves_no_process(tmp_path, stop):
     assert "Traceback" not in odel.output
 
 
+def test_a_killed_service_is_started_again_but_not_for_ever(tmp_path):
+    with up(tmp_path) as odel:
+        odel.wait_for("cannot chat without llm")
+        for sequel in ("It is starting again", "The rest go on"):
+            (tts,) = (child for child in psutil.Process(odel.pid).children() if "tts" in child.cmdline())
+            tts.kill()
+            odel.wait_for(sequel)
+        assert len(psutil.Process(odel.pid).children()) == 1
+
+
 def test_a_busy_port_is_one_line(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
