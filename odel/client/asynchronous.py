@@ -142,6 +142,9 @@ class AsyncOdel:
     async def remove_document(self, document_id: str, *, collection: str = "default") -> None:
         await self._connection.request("DELETE", f"{_collection(collection)}/documents/{path_segment(document_id)}")
 
+    async def remove_collection(self, name: str) -> None:
+        await self._connection.request("DELETE", _collection(name))
+
     async def search(
         self, query: str, *, collection: str = "default", limit: int = 5, where: Metadata | None = None
     ) -> list[Source]:

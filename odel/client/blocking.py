@@ -98,5 +98,6 @@ class Odel:
     add_texts = _waiting(AsyncOdel.add_texts)
     documents = _waiting(AsyncOdel.documents)
     remove_document = _waiting(AsyncOdel.remove_document)
+    remove_collection = _waiting(AsyncOdel.remove_collection)
     search = _waiting(AsyncOdel.search)
     reembed = _waiting(AsyncOdel.reembed)
