@@ -95,6 +95,23 @@ def test_a_lora_equals_the_library(shared, tmp_path):
     assert notice_codes(drawn) == ["parameter_ignored"]
 
 
+def test_a_tiny_autoencoder_draws_previews_and_edits_in_place_of_the_models_own(shared, folder, tmp_path):
+    import torch
+    from diffusers import AutoencoderTiny, StableDiffusionPipeline
+
+    halving_once = {"encoder_block_out_channels": (8, 8), "decoder_block_out_channels": (8, 8)}
+    tiny = AutoencoderTiny(**halving_once, num_encoder_blocks=(1, 1), num_decoder_blocks=(1, 1))
+    tiny.save_pretrained(tmp_path / "tiny")
+    pipeline = StableDiffusionPipeline.from_pretrained(folder, vae=tiny)
+    expected = pipeline("a fox", num_inference_steps=4, generator=torch.manual_seed(5)).images[0]
+    with served(shared, folder, autoencoder=str(tmp_path / "tiny")) as imagegen:
+        events = streamed(imagegen)
+        edited = imagegen.post("/v1/images/edits", data=FOX, files={"image": samples.picture()})
+    assert events[0]["preview"]
+    assert opened(events[-1]).tobytes() == expected.tobytes() != direct(folder)
+    assert opened(edited.json()["data"][0]).text["prompt"] == "a fox"
+
+
 def test_an_edit_equals_the_library(shared, folder):
     import torch
     from diffusers import StableDiffusionImg2ImgPipeline

@@ -1,23 +1,26 @@
-"""Both engines on the tiny profile's model, and each trap of OpenVINO's pipeline."""
+"""Both engines on the tiny profile's model."""
 
 import json
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import jsonschema
-import psutil
 import pytest
 
-from odel.errors import InvalidInput, Unavailable
+from odel.errors import BadSetting, InvalidInput, Unavailable
 from odel.serving.jobs import JobContext
 from odel.settings import SharedSettings
 from odel.wire.llm import CompletionRequest
 from odel_llm.loader import load
 from odel_llm.settings import LlmSettings
+from tests.support.checkpoints import gemma
 
 pytestmark = pytest.mark.models
 
+TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORY = "Tell me a long story about a lighthouse."
 PERSON = {
     "type": "object",
@@ -28,7 +31,7 @@ PERSON = {
 
 
 def opened(engine):
-    settings = LlmSettings(shared=SharedSettings(profile="tiny"), engine=engine, cache_tokens=1024)
+    settings = LlmSettings(shared=SharedSettings(profile="tiny"), engine=engine, cache_tokens=1024, draft=TINY)
     loaded = load(settings, lambda _: None)
     yield loaded.backend
     loaded.close()
@@ -126,13 +129,24 @@ def test_an_oversized_prompt_does_not_drop_the_request_behind_it(openvino):
         oversized.result()
 
 
-def test_requests_run_side_by_side_and_a_dead_process_is_replaced(openvino):
+def test_requests_run_side_by_side_and_a_failed_pass_ends_only_those_running(openvino):
+    usual = prepared(openvino, "What is the capital of France?")
     long = tokens(openvino, replace(prepared(openvino, STORY, max_tokens=600), stop_tokens=frozenset()))
     next(long)
-    assert "Paris" in reply(openvino, "What is the capital of France?").text
-    (worker,) = (child for child in psutil.Process().children() if "odel_llm.ov.worker" in child.cmdline())
-    worker.kill()
-    # The long one was still running, so it is lost with its process, and says so. Another process takes over.
-    with pytest.raises(Unavailable, match="process died"):
+    assert "Paris" in openvino.complete(usual, [], JobContext()).text
+    with pytest.raises(Unavailable, match="lost this reply"):
+        list(tokens(openvino, replace(usual, prompt=[])))
+    with pytest.raises(Unavailable, match="lost this reply"):
         list(long)
-    assert "Paris" in reply(openvino, "What is the capital of France?").text
+    assert "Paris" in openvino.complete(usual, [], JobContext()).text
+
+
+def test_a_draft_with_another_vocabulary_is_refused(tmp_path):
+    settings = LlmSettings(shared=SharedSettings(profile="tiny"), device="cpu", draft=str(gemma(tmp_path, "2")))
+    with pytest.raises(BadSetting, match="ODEL_LLM_DRAFT"):
+        load(settings, print)
+
+
+def test_importing_openvino_leaves_no_telemetry_id(tmp_path):
+    subprocess.run([sys.executable, "-c", "import odel_llm.ov.network"], env={"HOME": tmp_path}, check=True)
+    assert not (tmp_path / "intel").exists()

@@ -19,20 +19,26 @@ _PIPELINES: Any = diffusers.DiffusionPipeline
 
 def load(requested: ImagegenSettings, report: Report) -> Loaded[DiffusersPainter]:
     choice = choose_model(requested, report)
-    settings, paths = choice.settings, choice.found
+    settings = choice.settings
+    paths = dict(zip(settings.parts(), choice.found, strict=True))
     device = pick_device(settings.device)
     report(f"loading {settings.model}")
     dtype = torch.float16 if device.startswith("cuda") else torch.float32
+    parts: dict[str, Any] = {}
+    if "autoencoder" in paths:
+        tiny: Any = diffusers.AutoencoderTiny
+        parts["vae"] = tiny.from_pretrained(paths["autoencoder"], dtype=dtype)
     if settings.single_file:
-        pipeline = _from_single_file(paths[0], paths[1], settings, dtype)
+        pipeline = _from_single_file(paths["model"], paths["base"], settings, dtype, parts)
     else:
-        unwanted = {"safety_checker": None} if _has_checker(paths[0]) and not settings.safety_checker else {}
-        pipeline = _PIPELINES.from_pretrained(paths[0], variant=settings.variant, dtype=dtype, **unwanted)
+        if _has_checker(paths["model"]) and not settings.safety_checker:
+            parts["safety_checker"] = None
+        pipeline = _PIPELINES.from_pretrained(paths["model"], variant=settings.variant, dtype=dtype, **parts)
     if settings.scheduler:
         scheduler = getattr(diffusers, _SCHEDULERS[settings.scheduler])
         pipeline.scheduler = scheduler.from_config(pipeline.scheduler.config)
     if settings.lora:
-        lora = paths[-1] if paths[-1].is_file() else paths[-1] / LORA_FILE
+        lora = paths["lora"] if paths["lora"].is_file() else paths["lora"] / LORA_FILE
         pipeline.load_lora_weights(lora.parent, weight_name=lora.name)
         pipeline.fuse_lora()
         pipeline.unload_lora_weights()
@@ -40,11 +46,10 @@ def load(requested: ImagegenSettings, report: Report) -> Loaded[DiffusersPainter
     return Loaded(DiffusersPainter(pipeline, settings), settings.model, device, choice.fallback_reason)
 
 
-def _from_single_file(file: Path, base: Path, settings: ImagegenSettings, dtype: torch.dtype) -> Any:
+def _from_single_file(file: Path, base: Path, settings: ImagegenSettings, dtype: torch.dtype, parts: dict[str, Any]) -> Any:
     from diffusers.pipelines.stable_diffusion.safety_checker import StableDiffusionSafetyChecker
 
     # `from_single_file` would leave the checker out without a word.
-    parts: dict[str, Any] = {}
     if settings.safety_checker and _has_checker(base):
         checkers: Any = StableDiffusionSafetyChecker
         parts["safety_checker"] = checkers.from_pretrained(

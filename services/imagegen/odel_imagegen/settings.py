@@ -20,6 +20,8 @@ class ImagegenSettings(MediaSettings):
     """A single file holds only weights. This gives it its architecture, its tokenizer and its safety checker."""
     variant: str | None = None
     lora: str | None = None
+    autoencoder: str = "own"
+    """Or a tiny one to take its place. On a CPU, the model's own takes as long as three steps."""
     scheduler: Literal["dpm", "lcm"] | None = None
     steps: int | None = Field(None, ge=1)
     guidance: float | None = Field(None, ge=0)
@@ -32,15 +34,19 @@ class ImagegenSettings(MediaSettings):
         return _is_weights_file(self.model)
 
     def downloads(self) -> list[Download]:
-        """The model; its base model, if it is a single file; the LoRA, if there is one."""
+        return list(self.parts().values())
+
+    def parts(self) -> dict[str, Download]:
         if self.single_file:
             checker = self._weights("safety_checker") if self.safety_checker else []
-            model = [Download(self.model, files=[]), Download(self.base_model, _DESCRIPTIONS + checker)]
+            parts = {"model": Download(self.model, []), "base": Download(self.base_model, _DESCRIPTIONS + checker)}
         else:
-            model = [Download(self.model, _DESCRIPTIONS + self._weights("*"), self.revision)]
-        if not self.lora:
-            return model
-        return [*model, Download(self.lora, [] if _is_weights_file(self.lora) else [LORA_FILE])]
+            parts = {"model": Download(self.model, _DESCRIPTIONS + self._weights("*"), self.revision)}
+        if self.lora:
+            parts["lora"] = Download(self.lora, [] if _is_weights_file(self.lora) else [LORA_FILE])
+        if self.autoencoder != "own":
+            parts["autoencoder"] = Download(self.autoencoder, ["config.json", "diffusion_pytorch_model.safetensors"])
+        return parts
 
     def _weights(self, folder: str) -> list[str]:
         variant = f".{self.variant}" if self.variant else ""

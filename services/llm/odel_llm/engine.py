@@ -5,6 +5,8 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Protocol
 
+OPENVINO_DEVICE = "cpu (OpenVINO int8)"
+
 
 @dataclass(frozen=True)
 class Generation:

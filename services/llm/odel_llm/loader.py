@@ -5,7 +5,7 @@ from pathlib import Path
 
 from transformers import AutoConfig, AutoTokenizer, GenerationConfig, PreTrainedTokenizerBase, TokenizersBackend
 
-from odel.errors import Unavailable
+from odel.errors import BadSetting, Unavailable
 from odel.models.choice import choose_model
 from odel.models.devices import pick_device
 from odel.models.progress import Report
@@ -13,10 +13,9 @@ from odel.serving.jobs import JobContext
 from odel.serving.loading import Loaded
 from odel.wire.llm import CompletionRequest, Message, ResponseFormat
 from odel_llm.chat_model import ChatModel
-from odel_llm.engine import Engine
+from odel_llm.engine import OPENVINO_DEVICE, Engine
+from odel_llm.ov.blocks import BLOCK_TOKENS
 from odel_llm.ov.conversion import converted_model
-from odel_llm.ov.engine import OpenVinoEngine
-from odel_llm.ov.messages import BLOCK_TOKENS
 from odel_llm.prompting import Prompter
 from odel_llm.settings import LlmSettings
 
@@ -25,15 +24,15 @@ _UNGATED_GEMMA = "Or set ODEL_LLM_MODEL=google/gemma-4-E2B-it, which needs no to
 
 def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
     choice = choose_model(requested, report)
-    settings, (folder,) = choice.settings, choice.found
+    settings, folder = choice.settings, choice.found[0]
     tokenizer = AutoTokenizer.from_pretrained(folder)
     if not isinstance(tokenizer, TokenizersBackend):
         raise Unavailable(f"{settings.model} has no tokenizer.json. Set ODEL_LLM_MODEL to a model that has one.")
     Prompter(tokenizer)  # Refuses a model without a chat template before minutes go into converting it.
-    engine, engine_remark = _open_engine(settings, folder, tokenizer, report)
+    engine, engine_remark = _open_engine(settings, choice.found, tokenizer, report)
     config = AutoConfig.from_pretrained(folder).get_text_config()
     limits = [settings.context_length, getattr(config, "max_position_embeddings", settings.context_length)]
-    if isinstance(engine, OpenVinoEngine):
+    if engine.device == OPENVINO_DEVICE:
         limits.append(settings.cache_tokens - 2 * BLOCK_TOKENS)
     model = ChatModel(
         engine,
@@ -50,14 +49,14 @@ def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
 
 
 def _open_engine(
-    settings: LlmSettings, folder: Path, tokenizer: PreTrainedTokenizerBase, report: Report
+    settings: LlmSettings, folders: list[Path], tokenizer: PreTrainedTokenizerBase, report: Report
 ) -> tuple[Engine, str | None]:
     """The engine and, if it is not the one that suits the device, why."""
     device, remark = pick_device(settings.device), None
     suits_openvino = device == "cpu" and settings.quantization == "none"
     if settings.engine == "openvino" or (settings.engine == "auto" and suits_openvino):
         try:
-            return _open_openvino(settings, folder, report), None
+            return _open_openvino(settings, folders, tokenizer, report), None
         except Unavailable as error:
             if settings.engine == "openvino":
                 raise
@@ -66,15 +65,24 @@ def _open_engine(
     # Its model classes take seconds to import, which the OpenVINO engine should not pay.
     from odel_llm.transformers_engine import TransformersEngine
 
-    return TransformersEngine(folder, tokenizer, device, settings), remark
+    return TransformersEngine(folders[0], tokenizer, device, settings), remark
 
 
-def _open_openvino(settings: LlmSettings, folder: Path, report: Report) -> Engine:
-    if importlib.util.find_spec("openvino_genai") is None:
+def _open_openvino(
+    settings: LlmSettings, folders: list[Path], tokenizer: PreTrainedTokenizerBase, report: Report
+) -> Engine:
+    if importlib.util.find_spec("openvino") is None:
         raise Unavailable("OpenVINO is not installed on this platform.")
-    converted = converted_model(settings.model, folder, settings.shared.cache_dir, settings.converter_dir, report)
+    from odel_llm.ov.engine import OpenVinoEngine
+
+    if len(folders) > 1 and AutoTokenizer.from_pretrained(folders[1]).get_vocab() != tokenizer.get_vocab():
+        raise BadSetting(f"{settings.draft} has another vocabulary than {settings.model}. Change ODEL_LLM_DRAFT.")
+    converted = [
+        converted_model(download.name, folder, settings.shared.cache_dir, settings.converter_dir, report)
+        for download, folder in zip(settings.downloads(), folders, strict=True)
+    ]
     report(f"loading {settings.model}")
-    return OpenVinoEngine(converted, settings.cache_tokens)
+    return OpenVinoEngine(converted[0], next(iter(converted[1:]), None), tokenizer, settings.cache_tokens)
 
 
 def _configured_stop_tokens(folder: Path) -> list[int]:
@@ -85,7 +93,7 @@ def _configured_stop_tokens(folder: Path) -> list[int]:
 
 
 def _warm_up(model: ChatModel) -> None:
-    """The first request lays out the weights and indexes the vocabulary for grammars, which takes seconds."""
+    """The first request prepares kernels and the grammar for plain JSON."""
     request = CompletionRequest(
         messages=[Message(role="user", content="Hello")],
         max_tokens=2,

@@ -1,158 +1,102 @@
-"""Continuous batching in which no request can harm another."""
+"""Continuous batching: each pass of the model carries every reply forward, and reads some of the waiting prompts."""
 
-import itertools
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from collections import deque
 
 import numpy as np
-import openvino
-import openvino_genai as genai
 
-from odel_llm.engine import Generation
-from odel_llm.ov.messages import BLOCK_TOKENS, Ended, Reply, Tokens
-from odel_llm.ov.text_checkpoint import read_config
+from odel.errors import OdelError, Unavailable
+from odel_llm.ov.guessing import guess
+from odel_llm.ov.network import Network, Reading
+from odel_llm.ov.request import Request
 
-# A step cannot be interrupted, so this bounds how long a joining prompt pauses other streams and delays a cancel.
-_TOKENS_PER_STEP = 64
-
-
-def open_pipeline(folder: Path, cache_tokens: int, *, prefix_cache: bool = True) -> Any:
-    scheduler = genai.SchedulerConfig()
-    # Left unset, the cache stays small and evicts the prefixes that later requests would reuse.
-    scheduler.num_kv_blocks = cache_tokens // BLOCK_TOKENS
-    scheduler.enable_prefix_caching = prefix_cache
-    scheduler.max_num_batched_tokens = _TOKENS_PER_STEP
-    # ARM processors compute in float16 unless told otherwise, and Gemma's activations overflow it.
-    in_float16 = openvino.Core().get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.f16
-    overflows = in_float16 and read_config(folder)["model_type"].startswith("gemma")
-    properties = {"INFERENCE_PRECISION_HINT": "f32"} if overflows else {}
-    return genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", properties)
+# A pass cannot be interrupted, so this bounds how long a prompt pauses other streams and delays a cancel.
+_PROMPT_TOKENS_IN_A_PASS = 128
 
 
-@dataclass
-class _Request:
-    generation: Generation
-    handle: Any = None
-    sent: list[int] = field(default_factory=list)
-    to_repeat: list[int] = field(default_factory=list)
-    """Tokens already sent, which a request that had to start over will produce again."""
-
-    @property
-    def blocks(self) -> int:
-        return (len(self.generation.prompt) + self.generation.max_tokens) // BLOCK_TOKENS + 1
-
-    @property
-    def unproven(self) -> bool:
-        """Whether its schema may yet make `step` throw."""
-        return self.generation.schema is not None and not self.sent
+def lost(reason: str) -> OdelError:
+    return Unavailable(f"The engine lost this reply: {reason}. Try again.", code="engine_failed")
 
 
 class Batcher:
-    def __init__(self, pipeline: Any, cache_tokens: int, send: Callable[[Reply], None]) -> None:
-        self._pipeline = pipeline
-        self._capacity = cache_tokens // BLOCK_TOKENS
-        self._send = send
-        self._requests: dict[int, _Request] = {}
-        self._pipeline_ids = itertools.count()
-        self._proven_schemas: set[int] = set()
+    def __init__(self, network: Network, draft: Network | None) -> None:
+        self._network = network
+        self._draft = draft
+        self._waiting: deque[Request] = deque()
+        self._running: list[Request] = []
 
     @property
     def busy(self) -> bool:
-        return bool(self._requests) or self._pipeline.has_non_finished_requests()
+        return bool(self._waiting or self._running)
 
-    def add(self, number: int, generation: Generation) -> None:
-        self._requests[number] = request = _Request(generation)
-        # The pipeline would drop it in silence, and the request behind it too.
-        if request.blocks > self._capacity:
-            self._end(number, "it does not fit the cache")
-
-    def cancel(self, number: int) -> None:
-        if number in self._requests:
-            self._end(number)
+    def add(self, request: Request) -> None:
+        if request.most_blocks > self._network.cache.capacity:
+            request.outbox.put(lost("it does not fit the cache"))
+        else:
+            self._waiting.append(request)
 
     def step(self) -> None:
         self._admit()
-        try:
-            if self._pipeline.has_non_finished_requests():
-                self._pipeline.step()
-        except RuntimeError as error:
-            self._recover(error)
-        for number, request in self._running():
-            self._collect(number, request)
+        parts = self._prompt_parts()
+        writing = [request for request in self._running if request.written]
+        writing += [request for request, part in parts.items() if len(request.context) + len(part) == len(request.tokens)]
+        guesses = dict(zip(writing, guess(writing, self._draft), strict=True))
+        readings = {request: Reading(request.context, part) for request, part in parts.items()}
+        for request, guessed in guesses.items():
+            unread = request.tokens[len(request.context) :]
+            readings[request] = Reading(request.context, unread + guessed, scored=len(guessed) + 1)
+        if readings:
+            for request, logits in zip(readings, self._network.read(list(readings.values())), strict=True):
+                if request in guesses:
+                    self._write(request, logits, guesses[request])
 
-    def _running(self) -> list[tuple[int, _Request]]:
-        return [(number, request) for number, request in self._requests.items() if request.handle is not None]
-
-    def _is_suspect(self, request: _Request) -> bool:
-        return request.unproven and hash(request.generation.schema) not in self._proven_schemas
+    def give_up(self, reason: str) -> None:
+        """After a pass that failed, and may have left any block half written."""
+        for request in self._running:
+            request.outbox.put(lost(reason))
+        self._running.clear()
+        for network in filter(None, [self._network, self._draft]):
+            network.forget()
 
     def _admit(self) -> None:
         """In order of arrival, while each one's longest reply fits: a full cache would cut a reply short."""
-        for number, request in list(self._requests.items()):
-            if request.handle is not None:
-                continue
-            running = [other for _, other in self._running()]
-            if request.blocks + sum(other.blocks for other in running) > self._capacity:
-                return
-            # One new schema at a time, so that a throw has a single suspect.
-            if not (self._is_suspect(request) and any(map(self._is_suspect, running))):
-                try:
-                    self._start(request)
-                except RuntimeError as error:
-                    self._end(number, str(error))
+        for request in [request for request in self._running if request.abandoned]:
+            self._end(request)
+        self._waiting = deque(request for request in self._waiting if not request.abandoned)
+        room = self._network.cache.capacity - sum(request.most_blocks for request in self._running)
+        while self._waiting and (room := room - self._waiting[0].most_blocks) >= 0:
+            self._running.append(self._waiting.popleft())
 
-    def _start(self, request: _Request) -> None:
-        generation = request.generation
-        # A plain reply goes on from where it was. A grammar's state cannot be restored, so that reply starts over.
-        resumed, request.to_repeat = ([], list(request.sent)) if generation.schema else (request.sent, [])
-        config = genai.GenerationConfig()
-        config.max_new_tokens = generation.max_tokens - len(resumed)
-        config.stop_token_ids = set(generation.stop_tokens)
-        config.repetition_penalty = generation.repeat_penalty
-        if not generation.greedy:
-            config.do_sample = True
-            config.temperature, config.top_p, config.rng_seed = (
-                generation.temperature,
-                generation.top_p,
-                generation.seed,
-            )
-        if generation.schema:
-            config.structured_output_config = genai.StructuredOutputConfig(json_schema=generation.schema)
-        prompt = openvino.Tensor(np.array([generation.prompt + resumed], dtype=np.int64))
-        request.handle = self._pipeline.add_request(next(self._pipeline_ids), prompt, config)
+    def _prompt_parts(self) -> dict[Request, list[int]]:
+        """Those with least to read go first, and share a pass only with prompts that also end in it."""
+        cache, room = self._network.cache, _PROMPT_TOKENS_IN_A_PASS
+        # The last token is always read, since the cache holds no scores.
+        known = {request: cache.known(request.tokens[:-1]) for request in self._running if not request.written}
+        parts: dict[Request, list[int]] = {}
+        for request in sorted(known, key=lambda request: len(request.tokens) - known[request]):
+            if parts and len(request.tokens) - known[request] > room:
+                break
+            if known[request] > len(request.context):
+                cache.resume(request.context, request.tokens[:-1])
+            parts[request] = request.tokens[len(request.context) : len(request.context) + room]
+            room -= len(parts[request])
+        return parts
 
-    def _collect(self, number: int, request: _Request) -> None:
-        tokens: list[int] = []
-        while request.handle.can_read():
-            tokens += [token for output in request.handle.read().values() for token in output.generated_ids]
-        while tokens and request.to_repeat:
-            if tokens.pop(0) != request.to_repeat.pop(0):
-                return self._end(number, "it had to start over and took another course")
-        if tokens:
-            self._proven_schemas.add(hash(request.generation.schema))
-            request.sent += tokens
-            self._send(Tokens(number, tokens))
-        status = request.handle.get_status()
-        if status == genai.GenerationStatus.FINISHED:
-            self._end(number)
-        elif status != genai.GenerationStatus.RUNNING:
-            self._end(number, "the cache ran out")
+    def _write(self, request: Request, logits: np.ndarray, guessed: list[int]) -> None:
+        """The scores after a guess count only if the model, left to itself, makes that same choice."""
+        for scores, expected in zip(logits, [*guessed, None], strict=True):
+            request.tokens.append(token := request.sampler.choose(scores))
+            request.outbox.put(token)
+            if token != expected:
+                break
+        self._network.cache.cut(request.context, len(request.tokens) - 1)
+        if self._draft:
+            self._draft.cache.cut(request.draft_context, len(request.tokens) - 1)
+        if not request.tokens_left:
+            self._end(request)
 
-    def _recover(self, error: RuntimeError) -> None:
-        """One schema that the pipeline's own grammar library rejects makes every step throw, for all requests."""
-        suspects = [number for number, request in self._running() if self._is_suspect(request)]
-        if not suspects:
-            raise error
-        self._end(suspects[0], str(error), bad_schema=True)
-        for _, request in self._running():
-            request.handle.cancel()
-            request.handle = None
-        self._pipeline.step()
-
-    def _end(self, number: int, error: str | None = None, *, bad_schema: bool = False) -> None:
-        handle = self._requests.pop(number).handle
-        if handle is not None and handle.get_status() == genai.GenerationStatus.RUNNING:
-            handle.cancel()
-        self._send(Ended(number, error, bad_schema))
+    def _end(self, request: Request) -> None:
+        self._running.remove(request)
+        self._network.cache.release(request.context)
+        if self._draft:
+            self._draft.cache.release(request.draft_context)
+        request.outbox.put(None)

@@ -28,7 +28,6 @@ _REQUIREMENTS = Path(__file__).with_name("converter-requirements.txt")
 _GEMMA_4_TRANSFORMERS = "transformers==5.5.0"
 _EXPORT_SCRIPT = Path(__file__).with_name("export.py")
 _CONVERTER_BYTES = 10**9
-NO_TELEMETRY = {"OPENVINO_TELEMETRY_OPTOUT": "1"}
 
 
 def install_converter(parent: Path, report: Report = print) -> tuple[Path, Path]:
@@ -57,7 +56,7 @@ def converted_model(name: str, source: Path, cache: Path, converter_dir: Path | 
         stage(source, scratch / "checkpoint")
         environment = {"PYTHONPATH": os.pathsep.join(map(str, libraries)), "TMPDIR": str(scratch)}
         command = [sys.executable, "-P", str(_EXPORT_SCRIPT), str(scratch / "checkpoint"), str(folder)]
-        _run(command, environment | {"HF_HUB_OFFLINE": "1", **NO_TELEMETRY}, f"converting {name} to int8, once", report)
+        _run(command, environment | {"HF_HUB_OFFLINE": "1"}, f"converting {name} to int8, once", report)
         shutil.rmtree(scratch)
 
     return convert_once(name, source, cache / "openvino-int8", convert)

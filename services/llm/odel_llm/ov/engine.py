@@ -1,105 +1,74 @@
-"""The service's side of the OpenVINO process, which it starts again if it dies."""
+"""The thread that runs the batcher, and the requests' side of it. OpenVINO lets go of the GIL while it computes."""
 
-import contextlib
-import itertools
 import logging
-import multiprocessing
-import os
 import queue
-import subprocess
-import sys
 import threading
 from collections.abc import Generator
-from functools import partial
 from pathlib import Path
 
-from odel.errors import Unavailable
-from odel_llm.engine import Generation
-from odel_llm.ov.conversion import NO_TELEMETRY
-from odel_llm.ov.messages import Cancel, Ended, Reply, Start, Tokens
-from odel_llm.schemas import bad_schema, grammar_complaint
+from transformers import PreTrainedTokenizerBase
+
+from odel.errors import OdelError, Unavailable
+from odel_llm.engine import OPENVINO_DEVICE, Generation
+from odel_llm.ov.batcher import Batcher
+from odel_llm.ov.network import Network
+from odel_llm.ov.request import Request
+from odel_llm.sampling import Samplers
 
 logger = logging.getLogger(__name__)
 
 _CANCEL_POLL_S = 0.02
 
 
-class _Worker:
-    def __init__(self, folder: Path, cache_tokens: int) -> None:
-        self._pipe, far_end = multiprocessing.Pipe()
-        with far_end:
-            self.process = subprocess.Popen(
-                [sys.executable, "-Pm", "odel_llm.ov.worker", str(far_end.fileno()), str(folder), str(cache_tokens)],
-                pass_fds=[far_end.fileno()],
-                env={**os.environ, **NO_TELEMETRY},
-            )
-        try:
-            error = self._pipe.recv().error
-        except EOFError:
-            error = "its process ended"
-        if error:
-            self.process.wait()
-            raise Unavailable(f"OpenVINO cannot load the model: {error}.")
-        self._sending = threading.Lock()
-        self.inboxes: dict[int, queue.SimpleQueue[Reply]] = {}
-        self.reader = threading.Thread(target=self._deliver, name="openvino-replies", daemon=True)
-        self.reader.start()
-
-    def send(self, command: Start | Cancel) -> None:
-        # A broken pipe means that the process is gone, which the request learns from the reader's end.
-        with self._sending, contextlib.suppress(OSError):
-            self._pipe.send(command)
-
-    def _deliver(self) -> None:
-        with contextlib.suppress(EOFError, OSError):
-            while True:
-                reply = self._pipe.recv()
-                if inbox := self.inboxes.get(reply.request):
-                    inbox.put(reply)
-        self.process.wait()
-
-
 class OpenVinoEngine:
-    device = "cpu (OpenVINO int8)"
+    device = OPENVINO_DEVICE
 
-    def __init__(self, folder: Path, cache_tokens: int) -> None:
-        self._start_worker = partial(_Worker, folder, cache_tokens)
-        self._worker = self._start_worker()
-        self._replacing = threading.Lock()
-        self._numbers = itertools.count()
+    def __init__(
+        self, folder: Path, draft_folder: Path | None, tokenizer: PreTrainedTokenizerBase, cache_tokens: int
+    ) -> None:
+        try:
+            network = Network(folder, cache_tokens)
+            draft = Network(draft_folder, cache_tokens) if draft_folder else None
+        except RuntimeError as error:
+            raise Unavailable(f"OpenVINO cannot load the model: {_cause(error)}.") from error
+        self._samplers = Samplers(tokenizer, network.vocabulary_size)
+        self._arrivals: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._run, args=[Batcher(network, draft)], name="openvino", daemon=True)
+        self._thread.start()
 
     def generate(self, generation: Generation, cancelled: threading.Event) -> Generator[int, None, None]:
-        worker, number = self._live_worker(), next(self._numbers)
-        inbox = worker.inboxes[number] = queue.SimpleQueue()
-        worker.send(Start(number, generation))
+        self._arrivals.put(request := Request(generation, self._samplers.of(generation)))
         try:
             while not cancelled.is_set():
                 try:
-                    reply = inbox.get(timeout=_CANCEL_POLL_S)
+                    item = request.outbox.get(timeout=_CANCEL_POLL_S)
                 except queue.Empty:
-                    if worker.reader.is_alive() or not inbox.empty():
-                        continue
-                    reply = Ended(number, "its process died, perhaps for lack of memory")
-                match reply:
-                    case Tokens(_, tokens):
-                        yield from tokens
-                    case Ended(error=None):
-                        return
-                    case Ended(error=str(error), bad_schema=True):
-                        raise bad_schema(grammar_complaint(RuntimeError(error)))
-                    case Ended(error=error):
-                        raise Unavailable(f"The engine lost this reply: {error}. Try again.", code="engine_failed")
+                    continue
+                if isinstance(item, OdelError):
+                    raise item
+                if item is None:
+                    return
+                yield item
         finally:
-            del worker.inboxes[number]
-            worker.send(Cancel(number))
+            request.abandoned = True
 
     def close(self) -> None:
-        self._worker.process.kill()
-        self._worker.process.wait()
+        self._arrivals.put(None)
+        self._thread.join()
 
-    def _live_worker(self) -> _Worker:
-        with self._replacing:
-            if (code := self._worker.process.poll()) is not None:
-                logger.warning("The OpenVINO process ended with status %s. Starting another.", code)
-                self._worker = self._start_worker()
-            return self._worker
+    def _run(self, batcher: Batcher) -> None:
+        while True:
+            while not (batcher.busy and self._arrivals.empty()):
+                if (request := self._arrivals.get()) is None:
+                    return batcher.give_up("the service is stopping")
+                batcher.add(request)
+            try:
+                batcher.step()
+            except Exception as error:
+                logger.exception("A pass of the model failed")
+                batcher.give_up(_cause(error))
+
+
+def _cause(error: Exception) -> str:
+    """OpenVINO names each source file that an error passed through, and last what happened."""
+    return (str(error).strip() or type(error).__name__).splitlines()[-1].rstrip(".")

@@ -4,8 +4,6 @@ import os
 import re
 import sys
 from importlib.metadata import distributions, packages_distributions
-from pathlib import Path
-from typing import Any
 
 # What scripts/pin.sh leaves out of the converter's requirements.
 SHARED = re.compile(r"nvidia[-_].*|cuda[-_].*|torch|openvino.*|numpy|sympy|mpmath|setuptools")
@@ -40,42 +38,11 @@ def export(source: str, output: str) -> None:
     from optimum.commands.optimum_cli import main
 
     options = ["--model", source, "--task", "text-generation-with-past", "--weight-format", "int8"]
-    sys.argv[1:] = ["export", "openvino", *options, output]
+    sys.argv[1:] = ["export", "openvino", *options, "--disable-convert-tokenizer", output]
     main()
-
-
-def spell_out_vocabulary(detokenizer: Path) -> None:
-    """The pipeline's grammar takes each entry literally, and so would never see Gemma's U+2581 as a space."""
-    import numpy as np
-    import openvino
-    import openvino_tokenizers  # noqa: F401 (it teaches OpenVINO the operations in this file)
-
-    model = openvino.Core().read_model(detokenizer.read_bytes(), detokenizer.with_suffix(".bin").read_bytes())
-    operations = {operation.get_type_name(): operation for operation in model.get_ordered_ops()}
-    if "ByteFallback" not in operations:
-        return
-    inputs = operations["VocabDecoder"].inputs()[1:4]
-    begins, ends, characters = (each.get_source_output().get_node().get_data() for each in inputs)
-    tokens = [_as_bytes(characters[begin:end].tobytes()) for begin, end in zip(begins, ends, strict=True)]
-    borders = np.cumsum([0, *map(len, tokens)], dtype=np.int32)
-    tables: list[Any] = [borders[:-1], borders[1:], np.frombuffer(b"".join(tokens), np.uint8)]
-    for each, table in zip(inputs, tables, strict=True):
-        each.replace_source_output(openvino.op.Constant(table.copy()).output(0))
-    openvino.save_model(model, detokenizer)
-
-
-def _as_bytes(token: bytes) -> bytes:
-    if byte := re.fullmatch(rb"<0x([0-9A-F]{2})>", token):
-        return bytes([int(byte[1], 16)])
-    return token.replace("\u2581".encode(), b" ")
 
 
 if __name__ == "__main__":
     hide_the_services_libraries()
     allow_gemma_4_as_text()
-    source, output = sys.argv[1:]
-    export(source, output)
-    # The converter only warns of a tokenizer that it could not convert, but the pipeline cannot start without one.
-    if not (detokenizer := Path(output, "openvino_detokenizer.xml")).exists():
-        sys.exit("OpenVINO cannot convert its tokenizer")
-    spell_out_vocabulary(detokenizer)
+    export(*sys.argv[1:])

@@ -1,0 +1,93 @@
+"""Guesses at how replies go on. Memory sets the pace of a pass, so checking a few costs little more than one token."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from odel_llm.ov.network import Network, Reading
+from odel_llm.ov.request import Request
+
+# Among all the replies of one pass. Beyond it, arithmetic and not memory sets the pace.
+_TOKENS_IN_A_PASS = 16
+_MOST_GUESSES = 7
+# The least chance, that all guesses so far are right, at which the last is worth checking, and another worth drafting.
+_WORTH_CHECKING, _WORTH_DRAFTING = 0.15, 0.4
+# A repeat of this many tokens is a better guide than the draft model.
+_SURE_REPEAT = 6
+_LONGEST_REPEAT = 12
+_DRAFT_TOKENS_IN_A_PASS = 256
+
+
+@dataclass
+class _Guess:
+    request: Request
+    limit: int
+    tokens: list[int] = field(default_factory=list)
+    chance: float = 1.0
+
+    def add(self, token: int, chance: float) -> bool:
+        """Whether another may follow."""
+        self.chance *= chance
+        if len(self.tokens) >= self.limit or self.chance < _WORTH_CHECKING:
+            return False
+        if token in self.request.generation.stop_tokens:
+            return False
+        self.tokens.append(token)
+        return len(self.tokens) < self.limit
+
+
+def guess(requests: Sequence[Request], draft: Network | None) -> list[list[int]]:
+    """For each request, from its own text where it repeats itself, or else from the draft model."""
+    share = min(_MOST_GUESSES, _TOKENS_IN_A_PASS // max(1, len(requests)) - 1)
+    guesses, drafted = [_Guess(request, min(share, request.tokens_left - 1)) for request in requests], []
+    for each in (each for each in guesses if each.limit > 0):
+        repeated, sequel = earlier_sequel(each.request.tokens, each.limit)
+        # JSON is mostly short, or copied. The draft model would have to read the whole prompt for it.
+        if draft and repeated < _SURE_REPEAT and each.request.written and not each.request.generation.schema:
+            drafted.append(each)
+        else:
+            for length, token in zip(itertools.count(repeated), sequel):
+                if not each.add(token, length / (length + 2)):
+                    break
+    if draft:
+        _draft(draft, _caught_up(draft, drafted))
+    return [each.tokens for each in guesses]
+
+
+def earlier_sequel(tokens: list[int], most: int) -> tuple[int, list[int]]:
+    """The length of the longest end of `tokens` that also stands earlier, and what last followed it there."""
+    # As text, for the speed of its search.
+    text, found = "".join(map(chr, tokens)), (0, len(tokens))
+    for length in range(1, _LONGEST_REPEAT + 1):
+        if (start := text.rfind(text[-length:], 0, -1)) < 0:
+            break
+        found = length, start + length
+    return found[0], tokens[found[1] : found[1] + most]
+
+
+def _caught_up(draft: Network, guesses: list[_Guess]) -> list[_Guess]:
+    """The draft model reads a prompt only once the reply has begun, and a long one in parts."""
+    ready, room = [], _DRAFT_TOKENS_IN_A_PASS
+    for each in guesses:
+        context, tokens = each.request.draft_context, each.request.tokens
+        if not context.blocks:
+            draft.cache.resume(context, tokens[:-1])
+        if (unread := len(tokens) - len(context)) <= max(room, 2):
+            ready.append(each)
+        elif room > 0:
+            draft.read([Reading(context, tokens[len(context) : len(context) + room])])
+        room -= unread
+    return ready
+
+
+def _draft(draft: Network, guesses: list[_Guess]) -> None:
+    while guesses:
+        readings = []
+        for each in guesses:
+            context = each.request.draft_context
+            readings.append(Reading(context, each.tokens[-1:] or each.request.tokens[len(context) :], scored=1))
+        guesses = [
+            each
+            for each, (logits,) in zip(guesses, draft.read(readings), strict=True)
+            if each.add(*each.request.sampler.guess(logits, len(each.tokens))) and each.chance >= _WORTH_DRAFTING
+        ]

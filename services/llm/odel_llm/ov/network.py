@@ -1,0 +1,98 @@
+"""A converted model with a paged key-value cache: one pass reads new tokens of any number of texts."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openvino
+from openvino import opset13
+from openvino._offline_transformations import paged_attention_transformation
+
+from odel.memory import release_freed_memory, release_mapped_file
+from odel_llm.ov.blocks import BLOCK_TOKENS, BlockTree, Context
+
+_SCORED = "scored_positions"
+_LAYOUT = ("past_lens", "subsequence_begins", "block_indices", "block_indices_begins", "max_context_len")
+# In float32 the products are of 8-bit integers, twice as fast as in the bfloat16 that some processors default to. And
+# Gemma overflows float16, the default on ARM.
+_PROPERTIES = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128}
+
+
+@dataclass(frozen=True)
+class Reading:
+    context: Context
+    tokens: list[int]
+    scored: int = 0
+    """After how many of the last tokens the next one's scores are wanted."""
+
+
+class Network:
+    def __init__(self, folder: Path, cache_tokens: int) -> None:
+        core = openvino.Core()
+        model = core.read_model(folder / "openvino_model.xml")
+        paged_attention_transformation(model)
+        _score_only_where_asked(model)
+        compiled = core.compile_model(model, "CPU", _PROPERTIES)
+        self.vocabulary_size: int = compiled.output(0).partial_shape[-1].get_length()
+        self.cache = BlockTree(cache_tokens // BLOCK_TOKENS, self._copy_block)
+        self._request = compiled.create_infer_request()
+        self._pages = []
+        for port in compiled.inputs:
+            if any(name.startswith(("key_cache.", "value_cache.")) for name in port.names):
+                shape = [self.cache.capacity, *(size.get_length() for size in list(port.partial_shape)[1:])]
+                self._request.set_tensor(port, tensor := openvino.Tensor(port.element_type, shape))
+                self._pages.append(tensor.data)
+            elif not port.names & {"input_ids", "position_ids", _SCORED, *_LAYOUT}:
+                raise RuntimeError(f"it needs the input {port.any_name}")
+        # The first pass lays the weights out afresh for this processor, and from then on they are in memory twice.
+        self.read([Reading(Context(), [0], scored=1)])
+        self.forget()
+        release_mapped_file(folder / "openvino_model.bin")
+        release_freed_memory()
+
+    def forget(self) -> None:
+        self.cache = BlockTree(self.cache.capacity, self._copy_block)
+
+    def read(self, readings: Sequence[Reading]) -> list[np.ndarray]:
+        """Add the tokens to their contexts. For each reading, `scored` rows of logits, good until the next pass."""
+        pasts = [len(reading.context) for reading in readings]
+        for reading in readings:
+            self.cache.extend(reading.context, reading.tokens)
+        ends = list(itertools.accumulate(len(reading.tokens) for reading in readings))
+        scored = [place for end, reading in zip(ends, readings, strict=True) for place in range(end - reading.scored, end)]
+        contexts = [reading.context for reading in readings]
+        tokens = {
+            "input_ids": [token for reading in readings for token in reading.tokens],
+            "position_ids": [place for past, each in zip(pasts, contexts, strict=True) for place in range(past, len(each))],
+            _SCORED: scored or [0],
+        }
+        layout = [
+            pasts,
+            [0, *ends],
+            [block.index for context in contexts for block in context.blocks],
+            [0, *itertools.accumulate(len(context.blocks) for context in contexts)],
+            max(map(len, contexts)),
+        ]
+        inputs = {name: np.array(values, np.int64) for name, values in tokens.items()}
+        inputs |= {name: np.array(values, np.int32) for name, values in zip(_LAYOUT, layout, strict=True)}
+        logits = self._request.infer(inputs, share_inputs=True, share_outputs=True)[0].reshape(-1, self.vocabulary_size)
+        return np.split(logits, np.cumsum([reading.scored for reading in readings]))[:-1]
+
+    def _copy_block(self, source: int, target: int) -> None:
+        for pages in self._pages:
+            pages[target] = pages[source]
+
+
+def _score_only_where_asked(model: Any) -> None:
+    """The last product, with the whole vocabulary, is wasted on a prompt: a fifth of the work in Gemma."""
+    head = model.get_results()[0]
+    while head.get_type_name() != "MatMul":
+        head = head.input_value(0).get_node()
+    positions = opset13.parameter([-1], np.int64, name=_SCORED)
+    positions.output(0).set_names({_SCORED})
+    head.input(0).replace_source_output(opset13.gather(head.input_value(0), positions, 0).output(0))
+    model.add_parameters([positions])
+    model.validate_nodes_and_infer_types()

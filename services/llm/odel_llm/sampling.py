@@ -1,0 +1,87 @@
+"""Choosing tokens from a model's scores.
+
+A sample is the best score after Gumbel noise is added, and the noise follows from the seed and the place in the reply
+alone. So a draft model that is given the same noise tends to the same choice, and guessing never changes a reply.
+"""
+
+from functools import lru_cache, partial
+
+import numpy as np
+import xgrammar
+from transformers import PreTrainedTokenizerBase
+
+from odel_llm.engine import Generation
+from odel_llm.schemas import bad_schema, grammar_complaint
+
+# A token this far below the best, in natural logarithms of probability, would be chosen once in 500 million times.
+_NEGLIGIBLE = 20.0
+
+
+class Samplers:
+    """For one vocabulary."""
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, vocabulary_size: int) -> None:
+        self._size = vocabulary_size
+        info = xgrammar.TokenizerInfo.from_huggingface(tokenizer, vocab_size=vocabulary_size)
+        self._grammars = xgrammar.GrammarCompiler(info, cache_limit_bytes=256 * 2**20)
+
+    def of(self, generation: Generation) -> "Sampler":
+        if generation.schema is None:
+            return Sampler(generation, self._size)
+        try:
+            grammar = self._grammars.compile_json_schema(generation.schema, any_whitespace=False)
+        except RuntimeError as error:
+            raise bad_schema(grammar_complaint(error)) from None
+        matcher = xgrammar.GrammarMatcher(grammar, override_stop_tokens=sorted(generation.stop_tokens))
+        return Sampler(generation, self._size, matcher)
+
+
+class Sampler:
+    def __init__(self, generation: Generation, size: int, matcher: xgrammar.GrammarMatcher | None = None) -> None:
+        self._generation = generation
+        self._matcher = matcher
+        self._allowed = xgrammar.allocate_token_bitmask(1, size)
+        self._seen = np.zeros(size, bool)
+        self._seen[generation.prompt] = True
+        self._chosen = 0
+        self._noise = lru_cache(8)(partial(_exponential_noise, generation.seed, size))
+
+    def choose(self, logits: np.ndarray) -> int:
+        """The reply's next token."""
+        if self._matcher:
+            self._matcher.fill_next_token_bitmask(self._allowed)
+            allowed = np.unpackbits(self._allowed.numpy().view(np.uint8), count=len(logits), bitorder="little")
+            logits = np.where(allowed, logits, -np.inf)
+        tokens, scores = self._candidates(logits, self._chosen)
+        token = int(tokens[scores.argmax()])
+        if self._matcher:
+            self._matcher.accept_token(token)
+        self._seen[token] = True
+        self._chosen += 1
+        return token
+
+    def guess(self, draft_logits: np.ndarray, ahead: int) -> tuple[int, float]:
+        """What `choose` may say `ahead` tokens after the next, and how likely that seems."""
+        tokens, scores = self._candidates(draft_logits, self._chosen + ahead)
+        return int(tokens[scores.argmax()]), float(1 / np.exp(scores - scores.max()).sum())
+
+    def _candidates(self, logits: np.ndarray, place: int) -> tuple[np.ndarray, np.ndarray]:
+        generation = self._generation
+        if (penalty := generation.repeat_penalty) != 1:
+            logits = logits.astype(np.float64)
+            seen = logits[self._seen]
+            logits[self._seen] = np.where(seen < 0, seen * penalty, seen / penalty)
+        tokens = np.flatnonzero(logits >= logits.max() - _NEGLIGIBLE * max(generation.temperature, 0.5))
+        scores = logits[tokens]
+        if generation.greedy:
+            return tokens, scores
+        if generation.top_p < 1:
+            order = np.argsort(-scores)
+            mass = np.cumsum(np.exp((scores[order] - scores.max()) / generation.temperature), dtype=np.float64)
+            nucleus = order[: np.searchsorted(mass, generation.top_p * mass[-1]) + 1]
+            tokens, scores = tokens[nucleus], scores[nucleus]
+        return tokens, scores - generation.temperature * np.log(self._noise(place)[tokens])
+
+
+def _exponential_noise(seed: int, size: int, place: int) -> np.ndarray:
+    return np.random.default_rng([seed % 2**64, place]).standard_exponential(size)
