@@ -30,7 +30,7 @@ bench-deployment: $(INSTALLED)
 
 # These two need `make run` in another terminal. ARGS="--help" lists their options.
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks.decoding $(ARGS)
+	$(BIN)/python -um benchmarks.speed $(ARGS)
 
 eval: $(INSTALLED)
 	$(BIN)/python -um benchmarks.evaluation $(ARGS)
