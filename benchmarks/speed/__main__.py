@@ -72,7 +72,7 @@ def main() -> None:
             "perplexity": lambda: [f"Perplexity: {precision.perplexity(plain, paragraphs[:_PARAGRAPHS_SCORED])}"],
             "documents": lambda: turns.documents(odel, paragraphs, options.rounds),
             "speech": lambda: turns.speech(odel),
-            "conversation": lambda: turns.conversation(odel),
+            "conversation": lambda: turns.conversation(odel, options.tokens),
         }
         for name in options.rows or [name for name in _NAMES if paragraphs or name not in _NEED_TEXT]:
             if name in ROWS:

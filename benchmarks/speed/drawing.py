@@ -3,6 +3,7 @@
 The model is Stable Diffusion 1.5 at full size with random weights, which take as long as real ones.
 """
 
+import itertools
 import statistics
 import tempfile
 import time
@@ -58,7 +59,7 @@ def usual_seconds(pipeline: Any) -> float:
     pipeline.set_progress_bar_config(disable=True)
     began = time.perf_counter()
     pipeline("a fox", num_inference_steps=_TIMED_STEPS, callback_on_step_end=after_step)
-    step = min(later - earlier for earlier, later in zip(ends, ends[1:], strict=False))
+    step = min(later - earlier for earlier, later in itertools.pairwise(ends))
     return time.perf_counter() - began + (_USUAL_STEPS - _TIMED_STEPS) * step
 
 

@@ -40,7 +40,7 @@ def _converted(plain: Plain) -> Path:
 
 
 def _int8_log_probs(converted: Path, texts: list[tuple[list[int], int]]) -> list[float]:
-    """From the network as the service opens it, 8-bit key-value cache included, a few tokens in a pass as in a reply."""
+    """From the network as the service opens it, 8-bit cache included, a few tokens in a pass as in a reply."""
     network, found = Network(converted, 2048), []
     for tokens, start in texts:
         network.read([Reading(context := Context(), tokens[: start - 1])])

@@ -37,11 +37,11 @@ def timed(odel: Odel, message: str | None, **fields: Any) -> tuple[dict[str, flo
     return firsts, event
 
 
-def conversation(odel: Odel) -> Iterator[str]:
-    """Replies run to their end, and the next message comes when a person would have read the last."""
+def conversation(odel: Odel, max_tokens: int) -> Iterator[str]:
+    """The next message comes when a person would have read the last reply."""
     name, chance, waits, summarised = secrets.token_hex(8), random.Random(), [], []
     for number in range(1, _TURNS + 1):
-        firsts, done = timed(odel, question(chance), conversation_id=name, collections=[])
+        firsts, done = timed(odel, question(chance), conversation_id=name, collections=[], max_tokens=max_tokens)
         waits.append(firsts["text"])
         summarised += [number for notice in done.notices if notice.code == "history_summarised"]
         _until_llm_rests(done.usage.completion_tokens / _TOKENS_READ_IN_A_SECOND - firsts["done"] + firsts["text"])

@@ -24,6 +24,8 @@ def logits_after(text, error=0.0):
 
 
 class ScriptedNetwork:
+    tokens_as_large_as_weights = 15_000
+
     def __init__(self, blocks=64, error=0.0):
         self.passes, self._blocks, self._logits = [], blocks, partial(logits_after, error=error)
         self.forget()
@@ -89,6 +91,14 @@ def test_a_draft_that_agrees_saves_most_passes(temperature):
     submitted(batcher, [1, 2, 3], 60, temperature=temperature)
     finish(batcher)
     assert len(network.passes) < 30
+
+
+def test_nothing_is_guessed_where_checking_would_cost_more_than_it_gains():
+    batcher = Batcher(network := ScriptedNetwork(), draft := ScriptedNetwork())
+    network.tokens_as_large_as_weights = 10
+    submitted(batcher, [1, 2, 3] * 10, 20)
+    finish(batcher)
+    assert ({size for (size,) in network.passes[1:]}, draft.passes) == ({1}, [])
 
 
 def test_a_long_prompt_holds_up_neither_a_stream_nor_a_short_prompt():

@@ -46,7 +46,9 @@ def load(requested: ImagegenSettings, report: Report) -> Loaded[DiffusersPainter
     return Loaded(DiffusersPainter(pipeline, settings), settings.model, device, choice.fallback_reason)
 
 
-def _from_single_file(file: Path, base: Path, settings: ImagegenSettings, dtype: torch.dtype, parts: dict[str, Any]) -> Any:
+def _from_single_file(
+    file: Path, base: Path, settings: ImagegenSettings, dtype: torch.dtype, parts: dict[str, Any]
+) -> Any:
     from diffusers.pipelines.stable_diffusion.safety_checker import StableDiffusionSafetyChecker
 
     # `from_single_file` would leave the checker out without a word.

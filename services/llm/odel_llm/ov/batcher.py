@@ -38,8 +38,10 @@ class Batcher:
         self._admit()
         parts = self._prompt_parts()
         writing = [request for request in self._running if request.written]
-        writing += [request for request, part in parts.items() if len(request.context) + len(part) == len(request.tokens)]
-        guesses = dict(zip(writing, guess(writing, self._draft), strict=True))
+        writing += [
+            request for request, part in parts.items() if len(request.context) + len(part) == len(request.tokens)
+        ]
+        guesses = dict(zip(writing, guess(writing, self._network, self._draft), strict=True))
         readings = {request: Reading(request.context, part) for request, part in parts.items()}
         for request, guessed in guesses.items():
             unread = request.tokens[len(request.context) :]

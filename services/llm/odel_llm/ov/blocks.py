@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from os.path import commonprefix
 
 # The size that OpenVINO's attention works in on a CPU.
 BLOCK_TOKENS = 32
@@ -119,4 +118,7 @@ class BlockTree:
 
 
 def shared_length(first: list[int], second: list[int]) -> int:
-    return len(first) if first == second else len(commonprefix([first, second]))  # type: ignore[type-var]
+    if first == second:
+        return len(first)
+    differences = (place for place, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1])
+    return next(differences, min(len(first), len(second)))

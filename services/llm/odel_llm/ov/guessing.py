@@ -10,8 +10,12 @@ from odel_llm.ov.request import Request
 # Among all the replies of one pass. Beyond it, arithmetic and not memory sets the pace.
 _TOKENS_IN_A_PASS = 16
 _MOST_GUESSES = 7
-# The least chance, that all guesses so far are right, at which the last is worth checking, and another worth drafting.
-_WORTH_CHECKING, _WORTH_DRAFTING = 0.15, 0.4
+# What one more token adds to the time of a pass.
+_TOKEN_COST = 0.05
+# Attention for several tokens first lays the text's keys and values out afresh, so much slower than weights are read.
+_LAYOUT_COST = 6
+# Another guess is drafted while those so far are this likely to be right. It then gains about so many tokens a pass.
+_WORTH_DRAFTING, _GAIN_OF_DRAFTING = 0.5, 1.2
 # A repeat of this many tokens is a better guide than the draft model.
 _SURE_REPEAT = 6
 _LONGEST_REPEAT = 12
@@ -22,36 +26,47 @@ _DRAFT_TOKENS_IN_A_PASS = 256
 class _Guess:
     request: Request
     limit: int
+    least_chance: float
+    """That a token and all before it are right, for it to be worth checking."""
+    least_gain: float
+    """In tokens, for any to be worth checking."""
     tokens: list[int] = field(default_factory=list)
     chance: float = 1.0
+    gain: float = 0.0
 
     def add(self, token: int, chance: float) -> bool:
         """Whether another may follow."""
         self.chance *= chance
-        if len(self.tokens) >= self.limit or self.chance < _WORTH_CHECKING:
-            return False
-        if token in self.request.generation.stop_tokens:
+        if self.chance < self.least_chance or token in self.request.generation.stop_tokens:
             return False
         self.tokens.append(token)
+        self.gain += self.chance
         return len(self.tokens) < self.limit
 
 
-def guess(requests: Sequence[Request], draft: Network | None) -> list[list[int]]:
+def guess(requests: Sequence[Request], network: Network, draft: Network | None) -> list[list[int]]:
     """For each request, from its own text where it repeats itself, or else from the draft model."""
-    share = min(_MOST_GUESSES, _TOKENS_IN_A_PASS // max(1, len(requests)) - 1)
-    guesses, drafted = [_Guess(request, min(share, request.tokens_left - 1)) for request in requests], []
+    guesses, drafted = [_blank(request, len(requests), network) for request in requests], []
     for each in (each for each in guesses if each.limit > 0):
         repeated, sequel = earlier_sequel(each.request.tokens, each.limit)
         # JSON is mostly short, or copied. The draft model would have to read the whole prompt for it.
-        if draft and repeated < _SURE_REPEAT and each.request.written and not each.request.generation.schema:
+        in_prose = each.request.written and not each.request.generation.schema
+        if draft and in_prose and repeated < _SURE_REPEAT and each.least_gain < _GAIN_OF_DRAFTING:
             drafted.append(each)
         else:
             for length, token in zip(itertools.count(repeated), sequel):
-                if not each.add(token, length / (length + 2)):
+                if not each.add(token, length / (length + 3)):
                     break
     if draft:
         _draft(draft, _caught_up(draft, drafted))
-    return [each.tokens for each in guesses]
+    return [each.tokens if each.gain >= each.least_gain else [] for each in guesses]
+
+
+def _blank(request: Request, replies: int, network: Network) -> _Guess:
+    """A guess helps one reply, and its time holds up all of them. The end of a prompt pays for the layout anyway."""
+    limit = min(_MOST_GUESSES, _TOKENS_IN_A_PASS // replies - 1, request.tokens_left - 1)
+    layout = _LAYOUT_COST * len(request.tokens) / network.tokens_as_large_as_weights if request.written else 0
+    return _Guess(request, limit, least_chance=_TOKEN_COST * replies, least_gain=layout * replies)
 
 
 def earlier_sequel(tokens: list[int], most: int) -> tuple[int, list[int]]:

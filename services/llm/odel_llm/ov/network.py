@@ -47,6 +47,8 @@ class Network:
                 self._pages.append(tensor.data)
             elif not port.names & {"input_ids", "position_ids", _SCORED, *_LAYOUT}:
                 raise RuntimeError(f"it needs the input {port.any_name}")
+        token_bytes = sum(pages[0].nbytes for pages in self._pages) / BLOCK_TOKENS
+        self.tokens_as_large_as_weights = (folder / "openvino_model.bin").stat().st_size / token_bytes
         # The first pass lays the weights out afresh for this processor, and from then on they are in memory twice.
         self.read([Reading(Context(), [0], scored=1)])
         self.forget()
@@ -62,11 +64,15 @@ class Network:
         for reading in readings:
             self.cache.extend(reading.context, reading.tokens)
         ends = list(itertools.accumulate(len(reading.tokens) for reading in readings))
-        scored = [place for end, reading in zip(ends, readings, strict=True) for place in range(end - reading.scored, end)]
+        scored = [
+            place for end, reading in zip(ends, readings, strict=True) for place in range(end - reading.scored, end)
+        ]
         contexts = [reading.context for reading in readings]
         tokens = {
             "input_ids": [token for reading in readings for token in reading.tokens],
-            "position_ids": [place for past, each in zip(pasts, contexts, strict=True) for place in range(past, len(each))],
+            "position_ids": [
+                place for past, each in zip(pasts, contexts, strict=True) for place in range(past, len(each))
+            ],
             _SCORED: scored or [0],
         }
         layout = [
