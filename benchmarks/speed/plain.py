@@ -42,7 +42,7 @@ class Plain:
         model, tokens, cache = self._model, torch.tensor([self.prompt(message)]), None
         reply.began, stop = time.perf_counter(), self._prompter.end_of_turn_token()
         while reply.tokens < max_tokens:
-            output = model(input_ids=tokens, past_key_values=cache, use_cache=True)
+            output = model(input_ids=tokens, cache=cache, use_cache=True)
             tokens = torch.multinomial((output.logits[:, -1] / temperature).softmax(-1), 1)
             if tokens.item() == stop:
                 return

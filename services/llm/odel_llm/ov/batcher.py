@@ -9,8 +9,8 @@ from odel_llm.ov.guessing import guess
 from odel_llm.ov.network import Network, Reading
 from odel_llm.ov.request import Request
 
-# A pass cannot be interrupted, so this bounds how long a prompt pauses other streams and delays a cancel.
-_PROMPT_TOKENS_IN_A_PASS = 128
+# A pass cannot be interrupted, so these bound how long a prompt delays a cancel, and pauses other streams.
+_PROMPT_TOKENS_IN_A_PASS, _PROMPT_TOKENS_BESIDE_REPLIES = 128, 64
 
 
 def lost(reason: str) -> OdelError:
@@ -36,8 +36,8 @@ class Batcher:
 
     def step(self) -> None:
         self._admit()
-        parts = self._prompt_parts()
         writing = [request for request in self._running if request.written]
+        parts = self._prompt_parts(_PROMPT_TOKENS_BESIDE_REPLIES if writing else _PROMPT_TOKENS_IN_A_PASS)
         writing += [
             request for request, part in parts.items() if len(request.context) + len(part) == len(request.tokens)
         ]
@@ -68,9 +68,9 @@ class Batcher:
         while self._waiting and (room := room - self._waiting[0].most_blocks) >= 0:
             self._running.append(self._waiting.popleft())
 
-    def _prompt_parts(self) -> dict[Request, list[int]]:
+    def _prompt_parts(self, room: int) -> dict[Request, list[int]]:
         """Those with least to read go first, and share a pass only with prompts that also end in it."""
-        cache, room = self._network.cache, _PROMPT_TOKENS_IN_A_PASS
+        cache = self._network.cache
         # The last token is always read, since the cache holds no scores.
         known = {request: cache.known(request.tokens[:-1]) for request in self._running if not request.written}
         parts: dict[Request, list[int]] = {}
