@@ -8,6 +8,7 @@ import json
 import random
 import secrets
 import statistics
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -68,7 +69,7 @@ def main() -> None:
         others = [OdelSide(name, clients.enter_context(Odel(url))) for name, url in options.odel]
         servers: list[Side] = [OdelSide("Odel", odel), *others, *(Peer(*peer) for peer in options.peer)]
         print(f"{llm.model}; median (range) of {options.rounds}\nMemory's limit: {precision.memory_limit(plain)}")
-        alone = {
+        alone: dict[str, Callable[[], Iterable[str]]] = {
             "perplexity": lambda: [f"Perplexity: {precision.perplexity(plain, paragraphs[:_PARAGRAPHS_SCORED])}"],
             "documents": lambda: turns.documents(odel, paragraphs, options.rounds),
             "speech": lambda: turns.speech(odel),

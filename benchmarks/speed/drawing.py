@@ -74,7 +74,7 @@ def main() -> None:
         print(f"diffusers, {_USUAL_STEPS} guided steps: {usual:.0f} s")
         # The profile's LoRA is fused into the weights when they load, so it costs a picture nothing.
         own = {"model": str(model), "autoencoder": str(tiny), "variant": None, "lora": None, "device": "cpu"}
-        painter = load(ImagegenSettings(**default_choices("cpu", "imagegen")[0] | own), print).backend
+        painter = load(ImagegenSettings.model_validate(default_choices("cpu", "imagegen")[0] | own), print).backend
         for previews in (False, True):
             seconds = []
             for _ in range(_ROUNDS):

@@ -54,7 +54,7 @@ def conversation(odel: Odel, max_tokens: int) -> Iterator[str]:
 def documents(odel: Odel, paragraphs: list[str], rounds: int) -> Iterator[str]:
     """Each question asks about the opening words of a paragraph."""
     name, stored = secrets.token_hex(8), random.sample(paragraphs, min(_DOCUMENTS, len(paragraphs)))
-    odel.add_texts([TextDocument(title=f"Note {n}", text=text) for n, text in enumerate(stored)], collection=name)
+    odel.add_texts([TextDocument(text=text, metadata={"title": "Note"}) for text in stored], collection=name)
     waits, searches, prefills = [], [], []
     try:
         for text in stored[:rounds]:
