@@ -12,6 +12,8 @@ from odel.wire.events import DoneEvent, TextEvent
 from odel.wire.llm import CompletionChunk
 from odel_gateway.agent.prompts import SYSTEM
 
+HTTP = httpx.Client(timeout=None, trust_env=False)
+
 
 @dataclass
 class Reply:
@@ -71,7 +73,7 @@ class Peer:
             "stream_options": {"include_usage": True},
         }
         url, stopped = f"{self.url.rstrip('/').removesuffix('/v1')}/v1/chat/completions", False
-        with httpx.Client(timeout=None, trust_env=False) as http, connect_sse(http, "POST", url, json=body) as source:
+        with connect_sse(HTTP, "POST", url, json=body) as source:
             for event in source.iter_sse():
                 if event.data != "[DONE]":
                     chunk = CompletionChunk.model_validate_json(event.data)

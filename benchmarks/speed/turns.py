@@ -12,13 +12,13 @@ import httpx
 
 from benchmarks.speed.figures import spread
 from benchmarks.speed.rows import question
+from benchmarks.speed.sides import HTTP
 from odel.client import Odel
 from odel.settings import Address
 from odel.wire.events import DoneEvent
 from odel.wire.rag import TextDocument
 from odel_gateway.agent.prompts import passage
 
-_SERVICES = httpx.Client(timeout=None, trust_env=False)
 _TURNS = 40
 _TOKENS_READ_IN_A_SECOND = 5
 _DOCUMENTS = 200
@@ -96,7 +96,7 @@ def _prefill_s(texts: Iterable[str]) -> float:
 
 
 def _post(service: str, path: str, **body: object) -> httpx.Response:
-    return _SERVICES.post(Address.local_url(service) + path, json=body).raise_for_status()
+    return HTTP.post(Address.local_url(service) + path, json=body).raise_for_status()
 
 
 def _until_llm_rests(longest_s: float) -> None:
@@ -104,5 +104,5 @@ def _until_llm_rests(longest_s: float) -> None:
     deadline, quiet = time.monotonic() + longest_s, 0
     while quiet < 3 and time.monotonic() < deadline:
         time.sleep(0.1)
-        metrics = _SERVICES.get(f"{Address.local_url('llm')}/metrics").text
+        metrics = HTTP.get(f"{Address.local_url('llm')}/metrics").text
         quiet = quiet + 1 if 'odel_queue_depth{queue="llm"} 0.0' in metrics else 0
