@@ -25,6 +25,8 @@ _POLL_S = 0.5
 _STOP_TIMEOUT_S = 8
 # A service that is killed twice within this time would only be killed again.
 _RESTART_INTERVAL_S = 600
+# Every token reads all of a model's weights, which is quicker from large pages. glibc reads this as a process starts.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 def run_stack() -> int:
@@ -61,7 +63,7 @@ def run_stack() -> int:
 def _start(shared: SharedSettings, console: Console, name: str) -> subprocess.Popen[str]:
     child = subprocess.Popen(
         [sys.executable, "-Pm", "odel", "serve", name, "--supervised"],
-        env={**os.environ, "ODEL_PROFILE": shared.profile},
+        env={**_HUGE_PAGES, **os.environ, "ODEL_PROFILE": shared.profile},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -12,7 +12,7 @@ FROM python:3.11-slim
 RUN useradd --uid 1000 --create-home odel && install -d -o odel -g odel /data /models
 COPY --from=build /opt/odel /opt/odel
 ENV PATH=/opt/odel/bin:$PATH ODEL_DATA_DIR=/data ODEL_CACHE_DIR=/models/odel HF_HOME=/models/hub ODEL_LLM_HOST=0.0.0.0
-ENV ODEL_LLM_CONVERTER_DIR=/opt/odel/converter
+ENV ODEL_LLM_CONVERTER_DIR=/opt/odel/converter GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 USER 1000
 EXPOSE 8001
 CMD ["odel", "serve", "llm"]
