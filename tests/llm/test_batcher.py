@@ -110,7 +110,7 @@ def test_a_long_prompt_holds_up_neither_a_stream_nor_a_short_prompt():
     short = submitted(batcher, [3] * 20)
     batcher.step()
     assert (stream.written >= 3, short.written >= 1, long.written) == (True, True, 0)
-    assert max(map(sum, network.passes)) < 80
+    assert max(map(sum, network.passes)) < 64
 
 
 def test_a_start_that_prompts_share_is_read_once():

@@ -10,7 +10,7 @@ from odel_llm.ov.network import Network, Reading
 from odel_llm.ov.request import Request
 
 # A pass cannot be interrupted, so these bound how long a prompt delays a cancel, and pauses other streams.
-_PROMPT_TOKENS_IN_A_PASS, _PROMPT_TOKENS_BESIDE_REPLIES = 128, 64
+_PROMPT_TOKENS_IN_A_PASS, _PROMPT_TOKENS_BESIDE_REPLIES = 128, 48
 
 
 def lost(reason: str) -> OdelError:
