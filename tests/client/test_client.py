@@ -9,6 +9,7 @@ from odel.client import AsyncOdel, Odel
 from odel.client.connection import _known_event
 from odel.errors import InvalidInput, NotFound, OdelError, Unavailable
 from odel.wire.events import DoneEvent, TextEvent
+from odel.wire.rag import TextDocument
 from tests.support import samples
 from tests.support.relay import Relay
 from tests.support.scripted import Pause
@@ -49,6 +50,16 @@ def test_a_turn_with_files_and_a_conversation(odel, stack, tmp_path):
     odel.erase("a b")
     with pytest.raises(NotFound):
         odel.conversation("a b")
+
+
+def test_a_collection_is_filled_searched_and_removed(odel):
+    odel.add_texts([TextDocument(id="a/b", text="The boiler is new."), TextDocument(text="Cats.")], collection="home")
+    assert odel.search("boiler", collection="home")[0].document_id == "a/b"
+    odel.remove_document("a/b", collection="home")
+    assert len(odel.documents(collection="home")) == 1
+    odel.remove_collection("home")
+    with pytest.raises(NotFound):
+        odel.documents(collection="home")
 
 
 def test_the_async_client_streams_turns_side_by_side(stack):

@@ -1,5 +1,6 @@
 """The scripted model reads 8,192 tokens of one byte each, and sums a turn up as its "Fact N." sentences."""
 
+from tests.support.scripted import Pause
 from tests.support.servers import error_of, wait_until
 from tests.support.stack import notice_codes
 
@@ -26,6 +27,19 @@ def test_summaries_are_made_between_turns_once_and_kept(stack):
     stack.restart_gateway()
     tell(stack, 7)
     assert sum("Fact 0." in question for question in stack.llm.summarised) == 1
+
+
+def test_a_coming_prompt_is_read_turns_ahead_and_gives_way_to_a_turn(stack):
+    stack.llm.while_reading_ahead = reading = Pause()
+    tell(stack, *range(7), size=750)
+    wait_until(reading.reached.is_set)
+    coming = stack.llm.read_ahead[-1].rpartition("Hello")[0]
+    dones = tell(stack, 7, size=100)
+    wait_until(reading.abandoned.is_set)
+    dones += tell(stack, 8, 9, size=600)
+    assert [notice_codes(done) for done in dones] == [[], [], ["history_summarised"]]
+    assert "- Fact 0." in coming
+    assert stack.llm.prompts[-1].startswith(coming)
 
 
 def test_a_short_conversation_is_never_summarised(stack):

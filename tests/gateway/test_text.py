@@ -47,3 +47,10 @@ def test_remembered_turns_fit_and_forgotten_ones_never_return(sizes, budget):
     assert sum(sizes[first:]) <= budget
     assert first >= first_remembered(sizes[:-1], budget)
     assert first == 0 or sum(sizes) > budget
+
+
+@given(st.lists(st.integers(20, 100), min_size=30), st.integers(1, 100))
+def test_where_the_history_will_begin_does_not_depend_on_the_turn_that_overflows(sizes, other):
+    for count in range(1, len(sizes)):
+        now, *coming = (first_remembered([*sizes[:count], size], 1000, 250) for size in (0, sizes[count], other))
+        assert len(set(coming) - {now}) <= 1

@@ -57,6 +57,7 @@ class ScriptedEngine:
     def __init__(self):
         self.tokenizer = byte_tokenizer()
         self.prompts, self.generations, self.decision_prompts, self.summarised = [], [], [], []
+        self.read_ahead, self.while_reading_ahead = [], None
         self._replies, self._plans, self._arguments, self._labels = deque(), deque(), deque(), deque()
         self._plan, self._own_tools = [], []
 
@@ -105,7 +106,8 @@ class ScriptedEngine:
         if (decision := self._decide(json.loads(generation.schema or "{}"), prompt)) is not None:
             return [json.dumps(decision)]
         if generation.max_tokens == 1:
-            return ["."]
+            self.read_ahead.append(prompt)
+            return [self.while_reading_ahead or "."]
         self.prompts.append(prompt)
         self.generations.append(generation)
         return self._replies.popleft() if self._replies else ["Fine."]

@@ -68,7 +68,26 @@ class Memory:
     async def prompt(self, message: str, words: str = "") -> Prompt:
         """`words` are the user's own part of `message`."""
         history = await self.history()
-        layout = await self._lay_out(history, message)
+        return await self._prompt(history, await self._lay_out(history, message), message, words)
+
+    async def summarise_ahead(self) -> None:
+        """Between turns, and one at a time, so that a turn neither waits for it nor is much slowed by it."""
+        if self._limits.summarise and (history := await self.history()):
+            await self._summaries(history[: (await self._lay_out(history, "", ahead=True)).soon_summarised], at_once=1)
+
+    async def warm_next(self) -> None:
+        """Have the engine read a prompt that will begin differently, while the user reads the reply.
+
+        One pause may be too short for it, so Odel's own engine, which keeps several prompts, starts some turns early.
+        """
+        if not (history := await self.history()):
+            return
+        now = await self._lay_out(history, "")
+        coming = now if now.moved or self._llm.upstream.stand_in else await self._lay_out(history, "", ahead=True)
+        if now.moved or coming.first_whole > now.first_whole:
+            await self._llm.read((await self._prompt(history, coming, "Hello")).messages)
+
+    async def _prompt(self, history: Sequence[Exchange], layout: _Layout, message: str, words: str = "") -> Prompt:
         older, system, notices, reminder = history[: layout.first_whole], self._system, [], ""
         if older and self._limits.summarise:
             found = await self._summaries(older, _SUMMARIES_AT_ONCE)
@@ -92,16 +111,6 @@ class Memory:
         messages.append(Message(role="user", content=reminder + message))
         return Prompt([message for message in messages if message.content], notices, reminder)
 
-    async def summarise_ahead(self) -> None:
-        """Between turns, and one at a time, so that a turn neither waits for it nor is much slowed by it."""
-        if self._limits.summarise and (history := await self.history()):
-            await self._summaries(history[: (await self._lay_out(history, "")).soon_summarised], at_once=1)
-
-    async def warm_next(self) -> None:
-        """If the next prompt will begin differently, have the engine read it while the user reads the reply."""
-        if (history := await self.history()) and (await self._lay_out(history, "")).moved:
-            await self._llm.read((await self.prompt("Hello")).messages)
-
     async def _summaries(self, exchanges: Sequence[Exchange], at_once: int) -> list[Summary]:
         slots = asyncio.Semaphore(at_once)
 
@@ -115,7 +124,8 @@ class Memory:
             new = {past.turn_id: tasks.create_task(made(past)) for past in exchanges if past.summary is None}
         return [past.summary or new[past.turn_id].result() for past in exchanges]
 
-    async def _lay_out(self, history: Sequence[Exchange], message: str) -> _Layout:
+    async def _lay_out(self, history: Sequence[Exchange], message: str, *, ahead: bool = False) -> _Layout:
+        """With `ahead`, as it will begin once the conversation has grown by a sixth of its room."""
         texts = [self._system, message, *(text for past in history for text in (past.prompt, past.reply))]
         counted = await self._llm.count(texts)
         system_size, message_size, *past_sizes = counted.counts
@@ -132,7 +142,7 @@ class Memory:
             )
             return first if self._limits.messages is None else max(first, len(sizes) - self._limits.messages // 2)
 
-        first = first_whole(sizes, message_size)
+        first = first_whole(sizes, usual_message + room // 6 if ahead else message_size)
         newest = sum(
             total <= (room - usual_message - summary_share) // 3 for total in itertools.accumulate(sizes[::-1])
         )
@@ -149,13 +159,15 @@ def first_remembered(sizes: Sequence[int], budget: int, summary_share: int = 0) 
     """The index from which `sizes` fit the budget, less the summary's share if any are left out. The last one stays.
 
     On each overflow half the room is freed at once. Sliding by one turn would change the start of the prompt every
-    time, and the engine would have to read it all again.
+    time, and the engine would have to read it all again. How many go follows from their own sizes alone, so the next
+    start is known before the turn that overflows.
     """
     first = total = 0
     for last, size in enumerate(sizes):
         total += size
-        if total > budget - (summary_share if first else 0):
-            while total > (budget - summary_share) // 2 and first < last:
+        while total > (limit := budget - (summary_share if first else 0)) and first < last:
+            kept = total - limit + (budget - summary_share) // 2
+            while total > kept and first < last:
                 total -= sizes[first]
                 first += 1
     return first

@@ -88,6 +88,7 @@ class Starter:
         events = self._metrics.observed(turn.events(), context.record, start.turn_id)
         running = RunningTurn(start, events, context.record, self._store.turns, unattended_s)
         self._runner.track(owner, running)
+        self.upkeep.before_turn(key)
 
         def is_idle() -> bool:
             return self._runner.running_in(owner, conversation_id) is None

@@ -13,7 +13,13 @@ logger = logging.getLogger(__name__)
 class Upkeep:
     def __init__(self) -> None:
         self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._readings: dict[str, asyncio.Task[None]] = {}
         self._due: dict[str, tuple[Memory, Callable[[], bool]]] = {}
+
+    def before_turn(self, conversation_key: str) -> None:
+        """Reading ahead would slow the reply. The engine keeps what it has read so far."""
+        if reading := self._readings.get(conversation_key):
+            reading.cancel()
 
     def after_turn(self, conversation_key: str, memory: Memory, is_idle: Callable[[], bool]) -> None:
         self._due[conversation_key] = memory, is_idle
@@ -37,9 +43,11 @@ class Upkeep:
                 memory, is_idle = due
                 await memory.summarise_ahead()
                 if is_idle():
-                    await memory.warm_next()
+                    async with asyncio.TaskGroup() as tasks:
+                        self._readings[conversation_key] = tasks.create_task(memory.warm_next())
         except Exception as error:
             logger.warning("Summarising is left to the turn that needs it: %s", report(error).code)
         finally:
             self._due.pop(conversation_key, None)
+            self._readings.pop(conversation_key, None)
             del self._tasks[conversation_key]
