@@ -38,17 +38,20 @@ def timed(odel: Odel, message: str | None, **fields: Any) -> tuple[dict[str, flo
 
 
 def conversation(odel: Odel, max_tokens: int) -> Iterator[str]:
-    """The next message comes when a person would have read the last reply."""
+    """The next message comes when a person would have read the last reply. It goes on until one has been compacted."""
     name, chance, waits, summarised = secrets.token_hex(8), random.Random(), [], []
-    for number in range(1, _TURNS + 1):
+    for number in range(1, 3 * _TURNS):
         firsts, done = timed(odel, question(chance), conversation_id=name, collections=[], max_tokens=max_tokens)
         waits.append(firsts["text"])
         summarised += [number for notice in done.notices if notice.code == "history_summarised"]
+        if summarised and number >= _TURNS:
+            break
         _until_llm_rests(done.usage.completion_tokens / _TOKENS_READ_IN_A_SECOND - firsts["done"] + firsts["text"])
     odel.erase(name)
     worst = max(waits[1:])
-    yield f"First token of turns 2 to {_TURNS}, s: {spread(waits[1:])}; compacted before turns {summarised}"
+    yield f"First token of turns 2 to {len(waits)}, s: {spread(waits[1:])}; compacted before turns {summarised}"
     yield f"  turn 2 {waits[1]:.2f}; the worst, turn {waits.index(worst) + 1}, {worst / waits[1]:.2f} times that"
+    yield f"  each turn: {' '.join(f'{wait:.1f}' for wait in waits)}"
 
 
 def documents(odel: Odel, paragraphs: list[str], rounds: int) -> Iterator[str]:
