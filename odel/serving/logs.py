@@ -1,12 +1,9 @@
-"""The log. One id follows a request through every service, and nothing that a user wrote is written down."""
+"""The log. Each line has its request's id, and nothing that a user wrote is written down."""
 
 import json
 import logging
-import re
-import secrets
 import time
 import traceback
-from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -15,18 +12,11 @@ from prometheus_client import Counter
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from odel.request_ids import REQUEST_ID_HEADER, begin_request, request_id
+
 logger = logging.getLogger(__name__)
 
-REQUEST_ID_HEADER = "X-Request-ID"
-request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
-
-_FIT_FOR_AN_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 _POLLED_ROUTES = ("/health", "/ready", "/metrics")
-
-
-def begin_request(offered_id: str = "") -> str:
-    request_id.set(chosen := offered_id if _FIT_FOR_AN_ID.fullmatch(offered_id) else secrets.token_hex(16))
-    return chosen
 
 
 def log_fields(log: logging.Logger, message: str, **fields: object) -> None:

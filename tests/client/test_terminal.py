@@ -2,17 +2,25 @@
 
 import json
 import os
-import signal
+import subprocess
 import sys
-from functools import partial
+import termios
 
-import pexpect
+import pexpect.fdpexpect
 import pytest
 from typer.testing import CliRunner
 
 from odel.cli import app
 from tests.support import samples
 from tests.support.scripted import Pause
+
+# Not pexpect.spawn, which runs Python in a fork of this process, among native libraries that do not survive one.
+CHAT_ON_A_TERMINAL = """
+import os, signal, sys
+os.login_tty(0)
+signal.signal(signal.SIGINT, signal.SIG_DFL)  # A run in the background would pass on its deafness to Ctrl-C.
+os.execv(sys.executable, [sys.executable, "-m", "odel", "chat"])
+"""
 
 
 @pytest.fixture
@@ -56,17 +64,12 @@ def test_a_chat(stack, tmp_path):
     (tmp_path / "my cat.png").write_bytes(samples.picture())
     environment = os.environ | {"ODEL_URL": stack.http.url, "XDG_STATE_HOME": str(tmp_path), "TERM": "xterm"}
     environment["PROMPT_TOOLKIT_NO_CPR"] = "1"
-    # A run in the background would pass on its deafness to Ctrl-C.
-    hear_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    chat = pexpect.spawn(
-        sys.executable,
-        ["-m", "odel", "chat"],
-        cwd=tmp_path,
-        env=environment,
-        encoding="utf-8",
-        timeout=60,
-        preexec_fn=hear_interrupts,
-    )
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    command = [sys.executable, "-c", CHAT_ON_A_TERMINAL]
+    process = subprocess.Popen(command, stdin=theirs, cwd=tmp_path, env=environment)
+    os.close(theirs)
+    chat = pexpect.fdpexpect.fdspawn(ours, encoding="utf-8", timeout=60, use_poll=True)
 
     def enter(line, expected):
         chat.expect_exact("\x1b[?2004h")  # The prompt has taken over the terminal.
@@ -77,7 +80,7 @@ def test_a_chat(stack, tmp_path):
     enter("<img>'my cat.png'<img> What?", "\x1b[1mcat\x1b[0m <b> [2J.")
     stack.llm.will_reply("Once", pause := Pause(), " upon")
     enter("A story", "Once")
-    chat.sendintr()
+    chat.send("\x03")
     chat.expect_exact("Stopped.")
     assert pause.abandoned.wait(20)
     enter("/undo", "forgotten")
@@ -94,5 +97,5 @@ def test_a_chat(stack, tmp_path):
     enter("Draw", "Saved a-fox")
     enter("/quit", "\n")
     chat.expect(pexpect.EOF)
-    assert (chat.wait(), len(list(tmp_path.glob("a-fox-*.png")))) == (0, 1)
+    assert (process.wait(), len(list(tmp_path.glob("a-fox-*.png")))) == (0, 1)
     assert len(stack.http.get("/conversations").json()["data"]) == 2

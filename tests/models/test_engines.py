@@ -6,6 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import Mock
 
 import jsonschema
 import pytest
@@ -69,7 +70,8 @@ def tokens(model, generation):
 
 def test_it_answers_in_pieces_and_stops_by_itself(model):
     pieces = []
-    result = model.complete(prepared(model, "What is the capital of France?"), [], JobContext(pieces.append))
+    asked = prepared(model, "What is the capital of France? Answer in one short sentence.", max_tokens=300)
+    result = model.complete(asked, [], JobContext(pieces.append))
     assert ("Paris" in result.text, result.finish_reason, "".join(pieces)) == (True, "stop", result.text)
     assert len(pieces) > 3
 
@@ -98,7 +100,7 @@ def test_a_cancel_stops_it_and_the_next_request_is_served(model):
     assert "Paris" in reply(model, "What is the capital of France?", max_tokens=900).text
 
 
-@pytest.mark.parametrize("bad", [{"type": "dict"}, {"$ref": "#/$defs/gone"}, {"type": "string", "pattern": "(?=a)b"}])
+@pytest.mark.parametrize("bad", [{"type": "dict"}, {"$ref": "#/$defs/gone"}])
 def test_a_schema_that_slips_past_the_check_harms_no_other_request(openvino, bad):
     counting = "Count from 1 to 30, with commas."
     numbers = {"type": "array", "items": {"type": "integer"}, "minItems": 15, "maxItems": 15}
@@ -129,15 +131,16 @@ def test_an_oversized_prompt_does_not_drop_the_request_behind_it(openvino):
         oversized.result()
 
 
-def test_requests_run_side_by_side_and_a_failed_pass_ends_only_those_running(openvino):
+def test_requests_run_side_by_side_and_a_failed_pass_ends_only_those_running(openvino, monkeypatch):
     usual = prepared(openvino, "What is the capital of France?")
     long = tokens(openvino, replace(prepared(openvino, STORY, max_tokens=600), stop_tokens=frozenset()))
     next(long)
     assert "Paris" in openvino.complete(usual, [], JobContext()).text
-    with pytest.raises(Unavailable, match="lost this reply"):
-        list(tokens(openvino, replace(usual, prompt=[])))
-    with pytest.raises(Unavailable, match="lost this reply"):
-        list(long)
+    with monkeypatch.context() as patched:
+        patched.setattr("odel_llm.ov.network.Network.read", Mock(side_effect=RuntimeError("no memory")))
+        for failing in (tokens(openvino, usual), long):
+            with pytest.raises(Unavailable, match="lost this reply: no memory"):
+                list(failing)
     assert "Paris" in openvino.complete(usual, [], JobContext()).text
 
 

@@ -9,8 +9,8 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from odel.errors import Forbidden
+from odel.request_ids import REQUEST_ID_HEADER
 from odel.serving.errors import error_response
-from odel.serving.logs import REQUEST_ID_HEADER
 
 logger = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from datetime import UTC, datetime
 
 from odel.errors import Conflict, NotFound
 from odel.media import MediaType
+from odel.request_ids import begin_request
 from odel.serving.draining import Drain
 from odel.serving.errors import report
-from odel.serving.logs import begin_request
 from odel.wire.events import DoneEvent, Event
 from odel.wire.gateway import ChatRequest
 from odel_gateway.agent.definition import Trigger

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Awaitable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AsyncExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from opentelemetry import propagate
 from pydantic import ValidationError
 
 from odel.errors import OdelError, Unavailable
-from odel.serving.logs import REQUEST_ID_HEADER, request_id
+from odel.request_ids import REQUEST_ID_HEADER, request_id
 from odel.wire.common import ServiceHealth
 from odel_gateway.settings import Endpoint
 from odel_gateway.upstream.contract import Contract
@@ -84,20 +84,25 @@ class Replica:
 
     async def stream(self, path: str, **options: Any) -> AsyncGenerator[ServerSentEvent, None]:
         """Closing the generator closes the connection, which is how a service learns to stop."""
-        with self._counted():
-            response = await self._while_alive(self._http.send(self._request("POST", path, **options), stream=True))
-            try:
-                if not response.is_success:
-                    await self._while_alive(response.aread())
-                    self._contract.checked(response)
-                events = EventSource(response).aiter_sse()
-                while (event := await self._while_alive(anext(events, None))) is not None:
-                    if event.data.startswith('{"error"'):
-                        raise self._contract.error_in(event.data)
-                    if event.data:
-                        yield event
-            finally:
-                await response.aclose()
+
+        async def begin() -> httpx.Response:
+            response = await self._http.send(self._request("POST", path, **options), stream=True)
+            # Here, since a caller that is cancelled just as the response arrives never receives it.
+            opened.push_async_callback(response.aclose)
+            return response
+
+        async with AsyncExitStack() as opened:
+            opened.enter_context(self._counted())
+            response = await self._while_alive(begin())
+            if not response.is_success:
+                await self._while_alive(response.aread())
+                self._contract.checked(response)
+            events = EventSource(response).aiter_sse()
+            while (event := await self._while_alive(anext(events, None))) is not None:
+                if event.data.startswith('{"error"'):
+                    raise self._contract.error_in(event.data)
+                if event.data:
+                    yield event
 
     def _request(self, method: str, path: str, **options: Any) -> httpx.Request:
         headers = {REQUEST_ID_HEADER: own_id} if (own_id := request_id.get()) else {}
