@@ -61,8 +61,8 @@ async def measure(streams: int, turns: int) -> None:
         llm = rig.scripted("llm")
         gateway = await rig.gateway(llm=[llm])
         await over_many_turns(rig, gateway, turns)
-        await all_at_once(rig, gateway, streams)
         await beside_a_stalled_client(rig, gateway)
+        await all_at_once(rig, gateway, streams)
 
 
 if __name__ == "__main__":

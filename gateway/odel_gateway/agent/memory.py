@@ -82,8 +82,9 @@ class Memory:
         """
         if not (history := await self.history()):
             return
-        now = await self._lay_out(history, "")
-        coming = now if now.moved or self._llm.upstream.stand_in else await self._lay_out(history, "", ahead=True)
+        coming = now = await self._lay_out(history, "")
+        if now.soon_summarised and not (now.moved or self._llm.upstream.stand_in):
+            coming = await self._lay_out(history, "", ahead=True)
         if now.moved or coming.first_whole > now.first_whole:
             await self._llm.read((await self._prompt(history, coming, "Hello")).messages)
 
