@@ -41,6 +41,7 @@ async def beside_a_stalled_client(rig: Rig, gateway: Process) -> None:
         stalled.sendall(f"POST /chat HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
         while len((await rig.http.get(f"{gateway.url}/conversations/stalled")).json().get("messages", [])) < 2:  # noqa: ASYNC110
             await asyncio.sleep(0.5)
+        await median_s()  # Meanwhile the gateway counts that reply's tokens, as it would had the client read it.
         print(f"a reply takes {alone:.2f} s, and {await median_s():.2f} s beside a client that reads nothing")
 
 
