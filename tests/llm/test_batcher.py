@@ -25,6 +25,7 @@ def logits_after(text, error=0.0):
 
 class ScriptedNetwork:
     tokens_as_large_as_weights = 15_000
+    cheap_tokens = 16
 
     def __init__(self, blocks=64, error=0.0):
         self.passes, self._blocks, self._logits = [], blocks, partial(logits_after, error=error)
@@ -99,6 +100,16 @@ def test_nothing_is_guessed_where_checking_would_cost_more_than_it_gains():
     submitted(batcher, [1, 2, 3] * 10, 20)
     finish(batcher)
     assert ({size for (size,) in network.passes[1:]}, draft.passes) == ({1}, [])
+
+
+@pytest.mark.parametrize(("streams", "largest_pass"), [(1, 4), (2, 4), (3, 3), (6, 6)])
+def test_guesses_fill_a_pass_only_as_far_as_the_processor_reads_cheaply(streams, largest_pass):
+    batcher = Batcher(network := ScriptedNetwork(), ScriptedNetwork())
+    network.cheap_tokens = 4
+    for first in range(streams):
+        submitted(batcher, [first], 60)
+    finish(batcher)
+    assert max(map(sum, network.passes)) == largest_pass
 
 
 def test_a_long_prompt_holds_up_neither_a_stream_nor_a_short_prompt():

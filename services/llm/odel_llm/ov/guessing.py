@@ -7,10 +7,8 @@ from dataclasses import dataclass, field
 from odel_llm.ov.network import Network, Reading
 from odel_llm.ov.request import Request
 
-# Among all the replies of one pass. Beyond it, arithmetic and not memory sets the pace.
-_TOKENS_IN_A_PASS = 16
 _MOST_GUESSES = 7
-# What one more token adds to the time of a pass.
+# What one more of the cheap tokens adds to the time of a pass.
 _TOKEN_COST = 0.05
 # Attention for several tokens first lays the text's keys and values out afresh, so much slower than weights are read.
 _LAYOUT_COST = 6
@@ -64,7 +62,7 @@ def guess(requests: Sequence[Request], network: Network, draft: Network | None) 
 
 def _blank(request: Request, replies: int, network: Network) -> _Guess:
     """A guess helps one reply, and its time holds up all of them. The end of a prompt pays for the layout anyway."""
-    limit = min(_MOST_GUESSES, _TOKENS_IN_A_PASS // replies - 1, request.tokens_left - 1)
+    limit = min(_MOST_GUESSES, network.cheap_tokens // replies - 1, request.tokens_left - 1)
     layout = _LAYOUT_COST * len(request.tokens) / network.tokens_as_large_as_weights if request.written else 0
     return _Guess(request, limit, least_chance=_TOKEN_COST * replies, least_gain=layout * replies)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import openvino
+import torch
 from openvino import opset13
 from openvino._offline_transformations import paged_attention_transformation
 
@@ -37,6 +38,7 @@ class Network:
         _score_only_where_asked(model)
         compiled = core.compile_model(model, "CPU", _PROPERTIES)
         self.vocabulary_size: int = compiled.output(0).partial_shape[-1].get_length()
+        self.cheap_tokens = _cheap_tokens()
         self.cache = BlockTree(cache_tokens // BLOCK_TOKENS, self._copy_block)
         self._request = compiled.create_infer_request()
         self._pages = []
@@ -90,6 +92,12 @@ class Network:
     def _copy_block(self, source: int, target: int) -> None:
         for pages in self._pages:
             pages[target] = pages[source]
+
+
+def _cheap_tokens() -> int:
+    """How many a pass can hold before arithmetic, and not memory, sets its pace. Without VNNI it is done in floats."""
+    capabilities = torch.cpu.get_capabilities()
+    return 16 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 4
 
 
 def _score_only_where_asked(model: Any) -> None:
