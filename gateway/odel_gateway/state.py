@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import ExitStack
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -98,7 +99,8 @@ async def _owner(caller: Asker) -> str:
 Owner = Annotated[str, Depends(_owner)]
 
 
-async def counted_as_a_turn(gateway: Gateway, owner: Owner) -> AsyncIterator[None]:
-    """For a route that puts a model to work for as long as its request lasts."""
-    with gateway.quotas.turn(owner):
+async def counted_as_a_turn(request: Request, gateway: Gateway, owner: Owner) -> AsyncIterator[None]:
+    """For a route that puts a model to work. A stream closes `request.state.place` itself, when its work ends."""
+    with ExitStack() as request.state.place:
+        request.state.place.enter_context(gateway.quotas.turn(owner))
         yield

@@ -1,17 +1,20 @@
 """Keys, owners, links, hosts and quotas."""
 
 import re
+import threading
 import time
 
 import httpx
 import pytest
 from fastapi.routing import iter_route_contexts
 from httpx_sse import EventSource
+from starlette.background import BackgroundTask
 from typer.testing import CliRunner
 
 from odel.cli import app as odel_command
 from odel.client import Odel
 from odel.errors import BadSetting, Unauthorized
+from odel.serving.sse import event_stream
 from odel.settings import SharedSettings
 from odel_gateway.app import create_app
 from odel_gateway.settings import GatewaySettings
@@ -235,6 +238,28 @@ def test_running_turns_are_limited_for_each_owner(stack):
             pause.set()
             response.read()
     assert stack.chat("hi")["status"] == "completed"
+
+
+@pytest.mark.parametrize(
+    ("url", "request_body"),
+    [
+        ("/v1/chat/completions", {"json": {"messages": [{"role": "user", "content": "hi"}], "stream": True}}),
+        ("/v1/images/generations", {"json": {"prompt": "a fox", "stream": True}}),
+        ("/v1/audio/transcriptions", {"data": {"stream": "true"}, "files": {"file": samples.silence()}}),
+    ],
+)
+def test_a_stream_has_left_its_place_when_the_client_sees_it_end(stack, monkeypatch, url, request_body):
+    def slow_to_clean_up(events):
+        response = event_stream(events)
+        response.background = BackgroundTask(next_turn_ended.wait, 10)
+        return response
+
+    next_turn_ended = threading.Event()
+    monkeypatch.setattr("odel_gateway.routes.v1.streams.event_stream", slow_to_clean_up)
+    stack.restart_gateway(max_running_turns=1)
+    assert stack.http.post(url, **request_body).is_success
+    assert stack.chat("hi")["status"] == "completed"
+    next_turn_ended.set()
 
 
 def test_the_rate_is_limited_for_each_owner_but_a_turn_can_still_be_stopped(stack):

@@ -21,10 +21,12 @@ async def stream_once_begun(
     first = await while_connected(request, first_item())
 
     async def events() -> AsyncGenerator[ServerSentEvent, None]:
-        async with aclosing(items):
-            yield sse(json.dumps(first), event=first.get("type"))
-            async for item in items:
-                yield sse(json.dumps(item), event=item.get("type"))
+        # A client that has seen the end may ask again before this request is cleaned up, and must find its place free.
+        with request.state.place:
+            async with aclosing(items):
+                yield sse(json.dumps(first), event=first.get("type"))
+                async for item in items:
+                    yield sse(json.dumps(item), event=item.get("type"))
         if last:
             yield sse(last)
 
