@@ -22,6 +22,8 @@ class ToolOptions:
     direct: bool
     timeout_s: float
     max_characters: int
+    confirm: bool = False
+    read_only: bool | None = None
 
 
 @overload
@@ -30,7 +32,13 @@ def tool(function: Function, /) -> Function: ...
 
 @overload
 def tool(
-    *, schema: dict[str, Any] | None = ..., direct: bool = ..., timeout_s: float = ..., max_characters: int = ...
+    *,
+    schema: dict[str, Any] | None = ...,
+    direct: bool = ...,
+    timeout_s: float = ...,
+    max_characters: int = ...,
+    confirm: bool = ...,
+    read_only: bool | None = ...,
 ) -> Callable[[Function], Function]: ...
 
 
@@ -42,6 +50,8 @@ def tool(
     direct: bool = False,
     timeout_s: float = DEFAULT_TIMEOUT_S,
     max_characters: int = DEFAULT_MAX_CHARACTERS,
+    confirm: bool = False,
+    read_only: bool | None = None,
 ) -> Function | Callable[[Function], Function]:
     """Mark a function, sync or async, as a tool. It can still be called as before.
 
@@ -50,12 +60,14 @@ def tool(
         direct: Whether the result goes straight to the user, and not back to the model.
         timeout_s: How long a call may take.
         max_characters: Where a result is cut.
+        confirm: Whether each call waits for the user's approval.
+        read_only: Whether it only looks things up. Left out, the model judges that from the description.
     """
     if function is not None and not callable(function):
         raise TypeError("Give a tool's description by keyword: @tool(schema=...)")
 
     def mark(function: Function) -> Function:
-        function.__dict__["odel_tool"] = ToolOptions(schema, direct, timeout_s, max_characters)
+        function.__dict__["odel_tool"] = ToolOptions(schema, direct, timeout_s, max_characters, confirm, read_only)
         return function
 
     return mark(function) if function else mark

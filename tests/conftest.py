@@ -29,3 +29,13 @@ def stack(tmp_path):
     stack = Stack(tmp_path / "data")
     yield stack
     stack.close()
+
+
+@pytest.fixture
+def native(tmp_path):
+    """The same, with a model that has a tool format."""
+    from tests.support.stack import Stack
+
+    stack = Stack(tmp_path / "data", native=True)
+    yield stack
+    stack.close()

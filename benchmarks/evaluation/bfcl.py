@@ -11,9 +11,9 @@ import jsonschema
 
 from benchmarks.evaluation.rows import Row, read_rows, share
 from odel.errors import UpstreamFailed
-from odel_gateway.agent.asking import BAD_ARGUMENTS
+from odel_gateway.upstream.questions import BAD_ARGUMENTS
 from odel_gateway.agent.decide import decide
-from odel_gateway.tools.base import Arguments, Cue
+from odel_gateway.tools.tool import Arguments, Cue
 from odel_gateway.tools.built_in import BUILT_IN
 from odel_gateway.tools.operators import Handling, operators_tool
 from odel_gateway.tools.schemas import parameters_schema

@@ -5,7 +5,7 @@ import time
 
 from benchmarks.evaluation.rows import Row, share
 from odel_gateway.agent.decide import decide
-from odel_gateway.agent.history import Exchange, Picture, Trace
+from odel_gateway.core.history import Exchange, Picture, Trace
 from odel_gateway.tools.built_in import BUILT_IN
 from odel_gateway.upstream.llm import Llm
 

@@ -2,12 +2,14 @@ from contextlib import suppress
 from typing import Annotated, Literal
 
 import httpx
+import tzlocal
 from pydantic import AfterValidator, BaseModel, Field, IPvAnyNetwork, StringConstraints
 from pydantic_settings import SettingsConfigDict
 
 from odel.services import ServiceName, env_prefix
 from odel.settings import Address, CommaList, Folder, OdelSettings, SharedSettings, StackSettings
 from odel.wire.common import StrictModel
+from odel.wire.gateway import TimeZone
 
 
 def _check_urls(urls: str) -> str:
@@ -18,6 +20,13 @@ def _check_urls(urls: str) -> str:
     raise ValueError("give URLs that start with http:// or https://, with commas between them")
 
 
+def _own_time_zone() -> str:
+    # TZ may hold a POSIX rule, which has no name.
+    with suppress(ValueError, KeyError):
+        return tzlocal.get_localzone_name() or "UTC"
+    return "UTC"
+
+
 Url = Annotated[str, AfterValidator(_check_urls)]
 
 
@@ -26,9 +35,17 @@ class Endpoint(BaseModel):
     """Several are separated by commas, and each address of each is a replica."""
     api_key: str | None = None
     model: str | None = None
-    """The name to ask a stand-in for. Odel's own services run one model and ignore it."""
+    """The name to ask an external server for. Odel's own services run one model and ignore it."""
     context_length: int | None = Field(None, ge=128)
-    """For a stand-in for llm that does not tell its own."""
+    """For an external server for llm that does not tell its own."""
+    driver: Literal["auto", "native", "guided"] = "auto"
+    """How a language model is made to call tools. Auto is native if the server says that its model has a format."""
+    checks: bool = True
+    """Whether its calls are checked against the request, as a small model's must be."""
+    call_threshold: float = Field(0.5, gt=0, le=1)
+    """How likely Odel's own llm service must find a call, to start a reply with one."""
+    sees: bool = False
+    reasons: bool = False
 
     @property
     def urls(self) -> list[str]:
@@ -68,6 +85,9 @@ class GatewaySettings(StackSettings):
     health_timeout_s: float = Field(5, gt=0)
     passage_tokens: int = Field(600, ge=1)
     attachment_tokens: int = Field(2000, ge=1)
+    approval_timeout_s: float = Field(120, gt=0)
+    time_zone: TimeZone = Field(default_factory=_own_time_zone)
+    searxng_url: str | None = Field(None, pattern=r"^https?://")
     warm_up: bool = True
     fetch_networks: CommaList[IPvAnyNetwork] = []
     """Where links may lead, besides public addresses."""

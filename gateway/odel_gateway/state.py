@@ -15,18 +15,20 @@ from odel_gateway.access.caller import Caller
 from odel_gateway.access.policy import Policy
 from odel_gateway.access.quotas import Quotas
 from odel_gateway.agent.warm_up import warm_up
-from odel_gateway.library import Library
-from odel_gateway.metrics import Metrics
-from odel_gateway.openai.recollection import Recollection
+from odel_gateway.documents.library import Library
 from odel_gateway.roster import Roster
 from odel_gateway.settings import GatewaySettings
 from odel_gateway.store import Store
 from odel_gateway.turns.chat import Chat
+from odel_gateway.turns.metrics import Metrics
 from odel_gateway.turns.runner import Runner
 from odel_gateway.turns.starter import Starter
+from odel_gateway.turns.stateless import StatelessCache
 from odel_gateway.turns.triggers import Triggers
 from odel_gateway.upstream import Services
 from odel_gateway.upstream.llm import Llm
+
+_WORK_IN_PROGRESS = ("*/turns/*/cancel", "*/turns/*/approvals/*", "*/markdown")
 
 
 class GatewayState:
@@ -39,12 +41,12 @@ class GatewayState:
         self.roster = Roster(settings.agents_dir, self.services.backends)
         self.store = Store(settings.shared.data_dir / GATEWAY_FOLDER)
         self.runner = Runner(self.store.turns)
-        self.drain = Drain(settings.shared.drain_s, self.runner.is_busy, still_allowed=("/cancel", "/markdown"))
+        self.drain = Drain(settings.shared.drain_s, self.runner.is_busy, still_allowed=_WORK_IN_PROGRESS)
         self.starter = Starter(settings, self.store, self.services, self.runner, self.roster, self.metrics)
-        self.chat = Chat(self.store, self.services, self.runner, self.starter, self.quotas)
+        self.chat = Chat(self.store, self.services, self.runner, self.starter, self.quotas.turn)
         self.triggers = Triggers(self.roster, self.store, self.services, self.runner, self.starter, self.drain)
         self.library = Library(self.store.collections, self.services.rag, self.services.stt)
-        self.recollection = Recollection()
+        self.stateless = StatelessCache()
         self._warm_up: asyncio.Task[None] | None = None
 
     @property
@@ -59,8 +61,8 @@ class GatewayState:
         self.services.watch()
         self.triggers.start_timers(LOCAL_OWNER)
         if self.settings.warm_up:
-            tools = self.starter.with_enabled_tools(self.roster.member(None).agent).tools
-            self._warm_up = asyncio.create_task(warm_up(await self.default_llm(), tools))
+            agent = self.starter.with_enabled_tools(self.roster.member(None).agent)
+            self._warm_up = asyncio.create_task(warm_up(await self.default_llm(), agent))
 
     async def stop_turns(self) -> None:
         await self.triggers.stop()

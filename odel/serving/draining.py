@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -15,7 +16,7 @@ class Drain:
     has_other_work: Callable[[], bool] = lambda: False
     """Work that outlives its request."""
     still_allowed: tuple[str, ...] = ()
-    """The endings of paths that serve work in progress."""
+    """Patterns, as for file names, of the paths that serve work in progress."""
     begun: bool = False
     requests: int = 0
 
@@ -33,7 +34,7 @@ class RefuseWhileDraining:
         # Reading goes on and is not waited for, since a stream of an agent's events never ends.
         if scope["type"] != "http" or (scope["method"] == "GET" and scope["path"] != "/ready"):
             return await self.app(scope, receive, send)
-        if self.drain.begun and not scope["path"].endswith(self.drain.still_allowed):
+        if self.drain.begun and not any(fnmatchcase(scope["path"], each) for each in self.drain.still_allowed):
             refusal = ShuttingDown("This server is shutting down. Try again shortly.")
             return await error_response(refusal)(scope, receive, send)
         self.drain.requests += 1

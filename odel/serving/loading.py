@@ -26,6 +26,7 @@ class Loaded(Generic[Backend]):
     device: str
     detail: str | None = None
     close: Callable[[], None] | None = None
+    native_tools: bool = False
 
 
 Loader = Callable[[Report], Loaded[Backend]]
@@ -73,7 +74,13 @@ class ModelSlot(Generic[Backend]):
     def _run(self) -> None:
         with self._failure_as_health():
             self._loaded = loaded = self._load(self._report)
-            self.health = ServiceHealth(status="ready", model=loaded.model, device=loaded.device, detail=loaded.detail)
+            self.health = ServiceHealth(
+                status="ready",
+                model=loaded.model,
+                device=loaded.device,
+                detail=loaded.detail,
+                native_tools=loaded.native_tools,
+            )
             logger.info("ready: %s on %s. %s", loaded.model, loaded.device, loaded.detail or "")
 
     @contextmanager

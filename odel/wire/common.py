@@ -56,6 +56,8 @@ class ServiceHealth(BaseModel):
     detail: str | None = None
     """Progress while loading, the reason when unavailable, or why a fallback runs."""
     queue_full: bool = False
+    native_tools: bool = Field(False, exclude_if=lambda native: not native)
+    """Whether a language model has a tool format of its own, and so takes `tools`."""
 
 
 class ModelCard(BaseModel):

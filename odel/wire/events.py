@@ -51,6 +51,23 @@ class ToolCallEvent(_Event):
     arguments: dict[str, Any]
 
 
+class ApprovalNeededEvent(_Event):
+    """A call waits for `POST /turns/{turn_id}/approvals/{call_id}`. Its `tool_call` follows only if it is approved."""
+
+    type: Literal["approval_needed"] = "approval_needed"
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    timeout_ms: int
+    """After this long without an answer, the call is declined."""
+
+
+class ApprovalDecidedEvent(_Event):
+    type: Literal["approval_decided"] = "approval_decided"
+    call_id: str
+    approved: bool
+
+
 class ToolProgressEvent(_Event):
     type: Literal["tool_progress"] = "tool_progress"
     call_id: str
@@ -78,6 +95,13 @@ class SourcesEvent(_Event):
 
 class TextEvent(_Event):
     type: Literal["text"] = "text"
+    delta: str
+
+
+class ReasoningEvent(_Event):
+    """What a reasoning model thinks before it acts or answers. It is no part of the reply."""
+
+    type: Literal["reasoning"] = "reasoning"
     delta: str
 
 
@@ -136,10 +160,13 @@ Event = (
     | TranscriptEvent
     | TranscriptProgressEvent
     | ToolCallEvent
+    | ApprovalNeededEvent
+    | ApprovalDecidedEvent
     | ToolProgressEvent
     | ToolResultEvent
     | SourcesEvent
     | TextEvent
+    | ReasoningEvent
     | ImageEvent
     | AudioEvent
     | NoticeEvent

@@ -1,7 +1,8 @@
 """The gateway's own requests and resources."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints, field_validator
 from pydantic_core import PydanticCustomError
@@ -23,7 +24,16 @@ def _check_name(name: str) -> str:
     return name
 
 
+def _check_time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ValueError, KeyError, OSError):
+        raise PydanticCustomError("time_zone", "Use an IANA time zone, such as Europe/Oslo") from None
+    return name
+
+
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(_check_name)]
+TimeZone = Annotated[str, StringConstraints(max_length=64), AfterValidator(_check_time_zone)]
 TurnStatus = Literal["running"] | Outcome
 
 
@@ -38,6 +48,7 @@ class ChatRequest(StrictModel):
     voice: Name | None = None
     audio_format: FileFormat = "wav"
     language: str | None = Field(None, pattern=r"^[a-z]{2,3}$", description="The recording's language, such as en.")
+    time_zone: TimeZone | None = Field(None, description="The user's, such as Europe/Oslo.")
     image_seed: Seed | None = None
     image_size: ImageSize | None = None
     image_steps: Steps | None = None
@@ -66,6 +77,26 @@ class TurnInfo(BaseModel):
     result: DoneEvent | None
 
 
+class Approval(StrictModel):
+    approved: bool
+
+
+class StoredCall(BaseModel):
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    ok: bool
+    content: str
+
+
+class Fact(BaseModel):
+    """Something about an owner that is remembered across conversations."""
+
+    id: str
+    text: str
+    created_at: datetime
+
+
 class StoredMessage(BaseModel):
     id: str
     turn_id: str
@@ -73,6 +104,7 @@ class StoredMessage(BaseModel):
     text: str
     files: list[FileInfo]
     sources: list[Source]
+    tool_calls: list[StoredCall] = []
     created_at: datetime
 
 

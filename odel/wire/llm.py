@@ -4,13 +4,15 @@ import time
 import uuid
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic_core import PydanticCustomError
 
 from odel.wire.common import Seed
 
 LARGEST_SCHEMA = 32_000
+MOST_TOOLS = 128
 
-FinishReason = Literal["stop", "length"]
+FinishReason = Literal["stop", "length", "tool_calls"]
 StopString = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -28,9 +30,50 @@ class ImagePart(BaseModel):
     image_url: ImageUrl
 
 
+class FunctionCall(BaseModel):
+    name: str
+    arguments: str
+
+
+class ToolCall(BaseModel):
+    id: str
+    type: Literal["function"] = "function"
+    function: FunctionCall
+
+
+class Function(BaseModel):
+    name: str = Field(min_length=1, max_length=128)
+    description: str | None = None
+    parameters: dict[str, Any] | None = None
+
+
+class FunctionTool(BaseModel):
+    type: Literal["function"] = "function"
+    function: Function
+
+
+class AllowedTools(BaseModel):
+    mode: Literal["auto", "required"]
+    tools: list[FunctionTool] = Field(max_length=MOST_TOOLS)
+
+
+class AllowedToolsChoice(BaseModel):
+    type: Literal["allowed_tools"] = "allowed_tools"
+    allowed_tools: AllowedTools
+
+
+ToolChoice = Literal["none", "auto", "required"] | FunctionTool | AllowedToolsChoice
+
+
 class Message(BaseModel):
-    role: Literal["system", "developer", "user", "assistant"]
-    content: str | list[Annotated[TextPart | ImagePart, Field(discriminator="type")]]
+    role: Literal["system", "developer", "user", "assistant", "tool"]
+    content: Annotated[
+        str | list[Annotated[TextPart | ImagePart, Field(discriminator="type")]],
+        BeforeValidator(lambda content: "" if content is None else content),
+    ] = ""
+    tool_calls: list[ToolCall] | None = Field(None, exclude_if=lambda calls: not calls)
+    tool_call_id: str | None = Field(None, exclude_if=lambda call_id: call_id is None)
+    reasoning_content: str | None = Field(None, exclude_if=lambda reasoning: not reasoning)
 
     @property
     def text(self) -> str:
@@ -75,6 +118,32 @@ class CompletionOptions(BaseModel):
     stop: StopString | Annotated[list[StopString], Field(max_length=16)] | None = None
     response_format: ResponseFormat | None = None
     n: Literal[1] | None = None
+    tools: Annotated[list[FunctionTool], Field(max_length=MOST_TOOLS)] | None = None
+    tool_choice: ToolChoice | None = None
+    parallel_tool_calls: bool | None = None
+
+    @property
+    def call_required(self) -> bool:
+        choice = self.tool_choice
+        mode = choice.allowed_tools.mode if isinstance(choice, AllowedToolsChoice) else choice
+        return mode not in (None, "none", "auto")
+
+    @property
+    def allowed_functions(self) -> list[Function]:
+        """Those of `tools` that `tool_choice` lets the model call."""
+        choice, tools = self.tool_choice, self.tools or []
+        if isinstance(choice, FunctionTool | AllowedToolsChoice):
+            named = [choice] if isinstance(choice, FunctionTool) else choice.allowed_tools.tools
+            tools = [tool for tool in tools if tool.function.name in {each.function.name for each in named}]
+        return [] if choice == "none" else [tool.function for tool in tools]
+
+    @field_validator("tool_choice")
+    @classmethod
+    def _names_a_tool(cls, choice: ToolChoice | None, info: ValidationInfo) -> ToolChoice | None:
+        options = CompletionOptions.model_construct(tools=info.data.get("tools"), tool_choice=choice)
+        if options.call_required and not options.allowed_functions:
+            raise PydanticCustomError("tool_choice", "It demands a tool that is not among 'tools'. Add the tool")
+        return choice
 
     @property
     def token_limit(self) -> int | None:
@@ -87,8 +156,10 @@ class CompletionOptions(BaseModel):
 
 class CompletionRequest(CompletionOptions):
     messages: list[Message] = Field(min_length=1)
-    tools: Annotated[list[Any], Field(max_length=0)] | None = None
-    """Refused, because ignoring it would look like a model that never calls anything."""
+    reasoning_effort: str | None = None
+    """Any but `none` lets a model reason that can."""
+    call_threshold: float | None = Field(None, ge=0, le=1)
+    """Odel's addition: the reply opens with a call if that is at least this likely, whatever the temperature."""
 
 
 class Usage(BaseModel):
@@ -102,9 +173,27 @@ class Usage(BaseModel):
         return cls(prompt_tokens=prompt_tokens, completion_tokens=completion_tokens, total_tokens=total)
 
 
+class FunctionDelta(BaseModel):
+    name: str | None = None
+    arguments: str | None = None
+
+
+class ToolCallDelta(BaseModel):
+    """Part of a call. The parts with one index join up."""
+
+    index: int = 0
+    id: str | None = None
+    type: str | None = None
+    function: FunctionDelta = FunctionDelta()
+
+
 class Delta(BaseModel):
     role: str | None = None
     content: str | None = None
+    reasoning_content: str | None = Field(
+        None, validation_alias=AliasChoices("reasoning_content", "reasoning"), exclude_if=lambda text: not text
+    )
+    tool_calls: list[ToolCallDelta] | None = Field(None, exclude_if=lambda calls: not calls)
 
 
 class ChunkChoice(BaseModel):
@@ -142,9 +231,12 @@ class Completion(_Response):
 
 class TokenizeRequest(BaseModel):
     texts: list[str]
+    tools: Annotated[list[FunctionTool], Field(max_length=MOST_TOOLS)] | None = None
 
 
 class TokenCounts(BaseModel):
     counts: list[int]
     """One for each text, without the chat template's own tokens."""
     context_length: int
+    tool_tokens: int = Field(0, exclude_if=lambda tokens: not tokens)
+    """What the request's `tools` add to a prompt."""

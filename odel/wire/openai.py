@@ -1,11 +1,15 @@
 """OpenAI's requests as the gateway takes them, which is more than a service does."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from odel.wire.imagegen import ImageOptions, ImageSize
 from odel.wire.llm import CompletionOptions, ImagePart, TextPart
+from odel.wire.llm import Function as Function
+from odel.wire.llm import FunctionCall as FunctionCall
+from odel.wire.llm import FunctionTool as FunctionTool
+from odel.wire.llm import ToolCall as ToolCall
 from odel.wire.rag import EmbeddingRequest
 from odel.wire.stt import TranscriptFormat
 
@@ -18,17 +22,6 @@ class InputAudio(BaseModel):
 class AudioPart(BaseModel):
     type: Literal["input_audio"] = "input_audio"
     input_audio: InputAudio
-
-
-class FunctionCall(BaseModel):
-    name: str
-    arguments: str
-
-
-class ToolCall(BaseModel):
-    id: str
-    type: Literal["function"] = "function"
-    function: FunctionCall
 
 
 Part = Annotated[TextPart | ImagePart | AudioPart, Field(discriminator="type")]
@@ -49,21 +42,8 @@ class ChatMessage(BaseModel):
         return "\n".join(part.text for part in self.parts if isinstance(part, TextPart))
 
 
-class Function(BaseModel):
-    name: str = Field(min_length=1, max_length=128)
-    description: str | None = None
-    parameters: dict[str, Any] | None = None
-
-
-class FunctionTool(BaseModel):
-    type: Literal["function"] = "function"
-    function: Function
-
-
 class ChatCompletionRequest(CompletionOptions):
     messages: list[ChatMessage] = Field(min_length=1, max_length=2000)
-    tools: Annotated[list[FunctionTool], Field(max_length=128)] | None = None
-    tool_choice: Literal["none", "auto", "required"] | FunctionTool | None = None
     modalities: list[Literal["text"]] | None = None
     """A spoken reply comes from /v1/audio/speech."""
     logprobs: Literal[False] | None = None

@@ -72,7 +72,7 @@ def test_drawing(stack):
     assert (image["prompt"], image["seed"], stack.imagegen.requests[0].size) == ("a lion", 3, "64x32")
     assert stack.http.get(image["url"]).content == samples.picture()
 
-    stack.llm.will_choose("small_talk")
+    stack.llm.will_label("small_talk")
     assert stack.chat("Thanks", conversation_id="c")["images"] == []
     assert image["file_id"] in stack.llm.prompts[0]
     assert len(stack.llm.prompts[0]) < 1000
@@ -129,7 +129,7 @@ def test_a_question_retrieves_what_is_relevant_and_small_talk_nothing(stack):
     assert f"(boiler)\n{BOILER}" in stack.llm.prompts[0]
     assert stack.chat("Capital of France?")["sources"] == []
     assert stack.chat("Boiler warranty?", collections=[])["sources"] == []
-    stack.llm.will_choose("small_talk")
+    stack.llm.will_label("small_talk")
     assert stack.chat("Nice boiler warranty!")["sources"] == []
 
 

@@ -15,7 +15,7 @@ def draw(stack, prompt):
 
 def test_hi_with_every_tool_on_gets_a_plain_reply(stack):
     stack.add_documents(greeting="hello there")
-    stack.llm.will_choose("small_talk")
+    stack.llm.will_label("small_talk")
     assert [event["type"] for event in stack.events("hi") if event["type"] != "text"] == ["start", "done"]
 
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from odel.media import identify
-from odel_gateway.upstream.stand_ins import with_true_length
+from odel_gateway.upstream.external import with_true_length
 from tests.support import samples
 from tests.support.scripted import PREVIEW, Pause
 from tests.support.servers import error_of, events_of

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from odel_gateway.agent.memory import first_remembered
-from odel_gateway.agent.sentences import LONGEST_SENTENCE, SentenceSplitter, split_sentences
+from odel_gateway.agent.memory.window import first_remembered
+from odel_gateway.text.sentences import LONGEST_SENTENCE, SentenceSplitter, split_sentences
 
 FRAGMENTS = st.sampled_from(["Dr", "word", "A", "3", ".", "!", " ", "\n", ")", "*", "。", "好", "x" * 150, "e.g"])
 

@@ -25,11 +25,20 @@ FREE_TEMPLATE = """{{ bos_token }}
 {{- '<|turn>' + message.role.replace('assistant', 'model') + '\\n' + message.content | trim + '<turn|>\\n' }}
 {%- endfor %}
 {%- if add_generation_prompt %}{{ '<|turn>model\\n' }}{% endif %}"""
+# Like SmolLM3's, it lists the tools and has no place for earlier calls.
+HERMES_TEMPLATE = """{{ bos_token }}
+{%- if tools %}{{ 'Call with <tool_call></tool_call>: ' ~ tools | map(attribute='function.name') | join(', ') }}{% endif %}
+{%- if enable_thinking %}{{ ' Use <think></think>.' }}{% endif %}
+{%- for message in messages %}
+{{- '<start_of_turn>' + message.role.replace('assistant', 'model') + '\\n' + message.content + '<end_of_turn>\\n' }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<start_of_turn>model\\n' }}{% endif %}"""
+HERMES_TOKENS = ["<tool_call>", "</tool_call>", "<think>", "</think>"]
 GEMMA_4_TOKENS = ["<pad>", "<eos>", "<bos>", "<|turn>", "<turn|>", "<|tool_response>"]
 SLIDING_WINDOW = 64
 
 
-def byte_tokenizer():
+def byte_tokenizer(native=False):
     """One token for each byte, so every character of several bytes is cut in every possible place."""
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers
     from transformers import TokenizersBackend
@@ -39,8 +48,10 @@ def byte_tokenizer():
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     core.decoder = decoders.ByteLevel()
     core.add_special_tokens(CONTROL_TOKENS)
+    core.add_tokens(HERMES_TOKENS if native else [])
+    template = HERMES_TEMPLATE if native else STRICT_TEMPLATE
     return TokenizersBackend(
-        tokenizer_object=core, bos_token="<bos>", eos_token="<eos>", pad_token="<pad>", chat_template=STRICT_TEMPLATE
+        tokenizer_object=core, bos_token="<bos>", eos_token="<eos>", pad_token="<pad>", chat_template=template
     )
 
 

@@ -39,42 +39,40 @@ class Pause(threading.Event):
             time.sleep(0.005)
 
 
-# Routing's word for each step, and the answer with which a second look confirms it.
-_LABELS = {
-    "answer": ("question", None),
-    "small_talk": ("chat", None),
-    "generate_image": ("draw", "picture new"),
-    "edit_image": ("edit_picture", "modify"),
-    "look_at_image": ("inspect_picture", "picture"),
-    "search_documents": ("my_files", None),
-    "speak": ("voice", "audio"),
-}
+_ANSWER, _REPLY = "answer", "write_reply"
 
 
 class ScriptedEngine:
+    """With a family's template it is driven natively, and otherwise it is guided. Every check finds nothing wrong."""
+
     device = "script"
 
-    def __init__(self):
-        self.tokenizer = byte_tokenizer()
+    def __init__(self, native=False):
+        self.native = native
+        self.tokenizer = byte_tokenizer(native)
         self.prompts, self.generations, self.decision_prompts, self.summarised = [], [], [], []
         self.read_ahead, self.while_reading_ahead = [], None
-        self._replies, self._plans, self._arguments, self._labels = deque(), deque(), deque(), deque()
-        self._plan, self._own_tools = [], []
+        self._replies, self._steps, self._arguments, self._labels = deque(), deque(), deque(), deque()
+        self._answers = []
 
     def chat_model(self, context_length=8192):
-        return ChatModel(self, byte_tokenizer(), context_length=context_length, default_max_tokens=2048, stop_tokens=[])
+        tokenizer = byte_tokenizer(self.native)
+        return ChatModel(self, tokenizer, context_length=context_length, default_max_tokens=2048, stop_tokens=[])
 
     def will_reply(self, *parts):
         """Each part is text, a `Pause` or an exception."""
         self._replies.append(parts)
 
     def will_choose(self, *steps, **arguments):
-        """The next message's steps: built-in tools, an operator's, `answer` or `small_talk`."""
-        self._own_tools += [step for step in steps if step not in _LABELS]
-        if built_in := [step for step in steps if step in _LABELS]:
-            self._plans.append(built_in)
+        """The next steps of a guided model: tools, or `answer`."""
+        self._steps += steps
         if arguments:
             self.will_write(**arguments)
+
+    def will_call(self, *calls, saying=""):
+        """A native model's next step. Each call is a name and its arguments."""
+        written = [json.dumps({"name": name, "arguments": arguments}) for name, arguments in calls]
+        self.will_reply(saying, "\n".join(f"<tool_call>\n{call}\n</tool_call>" for call in written))
 
     def will_write(self, **arguments):
         self._arguments.append(arguments)
@@ -82,6 +80,10 @@ class ScriptedEngine:
     def will_label(self, label):
         """The answer to the next question that allows it."""
         self._labels.append(label)
+
+    def will_answer(self, cue, answer):
+        """To every short question that holds `cue`."""
+        self._answers.append((cue, answer))
 
     def generate(self, generation, cancelled):
         remaining = generation.max_tokens
@@ -103,7 +105,10 @@ class ScriptedEngine:
 
     def _script(self, generation):
         prompt = self.tokenizer.decode(generation.prompt)
-        if (decision := self._decide(json.loads(generation.schema or "{}"), prompt)) is not None:
+        question = prompt.rpartition("<start_of_turn>user\n")[2].partition("<end_of_turn>")[0]
+        if question.endswith("Answer yes or no."):
+            return [next((answer for cue, answer in self._answers if cue in question), "yes")]
+        if (decision := self._decide(json.loads(generation.schema or "{}"), prompt, question)) is not None:
             return [json.dumps(decision)]
         if generation.max_tokens == 1:
             self.read_ahead.append(prompt)
@@ -112,20 +117,22 @@ class ScriptedEngine:
         self.generations.append(generation)
         return self._replies.popleft() if self._replies else ["Fine."]
 
-    def _decide(self, schema, prompt):
-        question = prompt.rpartition("<start_of_turn>user\n")[2]
-        if "facts" in schema.get("properties", {}):
+    def _decide(self, schema, prompt, question):
+        keys = {key for option in schema.get("anyOf", [schema]) for key in option.get("properties", {})}
+        for cue, answer in self._answers:
+            if cue in question and isinstance(answer, dict) and answer.keys() == keys:
+                return answer
+        if "facts" in keys:
             self.summarised.append(question)
             return {"facts": re.findall(r"Fact \w+\.", question), "gist": "things"}
-        if "about" in schema.get("properties", {}) and not (self._arguments and "about" in self._arguments[0]):
+        if "about" in keys and not (self._arguments and "about" in self._arguments[0]):
             return {"about": ""}
+        if "left" in keys:
+            return {"thought": "", "left": self._left()}
+        if "conjunction" in keys:
+            return {"conjunction": "none"}
         if "enum" in schema:
             decision = self._label(schema["enum"], question)
-        elif "question" in (options := schema.get("items", {}).get("enum", [])):
-            self._plan = self._plans.popleft() if self._plans else ["answer"]
-            decision = [_LABELS[step][0] for step in self._plan]
-        elif options:
-            decision = self._own_tools or options[:1]
         elif schema and self._arguments:
             decision = self._arguments.popleft()
         else:
@@ -133,14 +140,19 @@ class ScriptedEngine:
         self.decision_prompts.append(prompt)
         return decision
 
+    def _left(self):
+        if self.native:
+            return "write" if self._replies else "nothing"
+        return "write" if self._steps else "nothing"
+
     def _label(self, options, question):
         if self._labels and self._labels[0] in options:
             return self._labels.popleft()
-        if self._own_tools and question.startswith(f"Tool: {self._own_tools[0]}:"):
-            self._own_tools.pop(0)
-            return "yes"
-        confirming = " ".join(_LABELS[step][1] or "" for step in self._plan).split()
-        return next(label for label in [*confirming, "no", "latest", "detail"] if label in options)
+        if question.startswith("Tools:"):
+            step = self._steps.popleft() if self._steps else _ANSWER
+            return step if step in options else _REPLY if _REPLY in options else options[0]
+        usual = ["detail", "The user wants to get", "It only gives information"]
+        return next(label for label in usual if label in options)
 
 
 class ScriptedViewer:

@@ -18,16 +18,17 @@ def serve(name, shared, backend=None, load=None, address=("127.0.0.1", 0), **set
     """A real service. Without `backend` or `load`, it loads a real model."""
     settings_class = getattr(importlib.import_module(f"odel_{name}.settings"), f"{name.title()}Settings")
     if backend is not None:
-        load = lambda _: Loaded(backend, f"scripted-{name}", "script")  # noqa: E731
+        native = name == "llm" and backend.prompter.family is not None
+        load = lambda _: Loaded(backend, f"scripted-{name}", "script", native_tools=native)  # noqa: E731
     return Served(
         importlib.import_module(f"odel_{name}.app").create_app(settings_class(shared=shared, **settings), load), address
     )
 
 
 class Stack:
-    def __init__(self, folder):
+    def __init__(self, folder, native=False):
         self.shared = SharedSettings(profile="tiny", data_dir=folder)
-        self.llm = scripted.ScriptedEngine()
+        self.llm = scripted.ScriptedEngine(native)
         self.vision = scripted.ScriptedViewer()
         self.imagegen = scripted.ScriptedPainter()
         self.tts = scripted.ScriptedSpeaker()

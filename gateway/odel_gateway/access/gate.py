@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 # They hold nobody's data, and the page must load before it can ask for a key.
 _PUBLIC = re.compile(r"/|/docs|/openapi\.json|/static/[^/]+|/static-offline-docs/[^/]+")
-_CANCEL = re.compile(r"/turns/[^/]+/cancel")
+_STEERS_A_TURN = re.compile(r"/turns/[^/]+/(cancel|approvals/[^/]+)")
 _LINKABLE = re.compile(r"/files/[^/]+|/(turns|agents)/[^/]+/events|/health")
 
 
@@ -41,7 +41,7 @@ class Gate:
                 if caller:
                     request.state.owner = caller.owner
                     # Whoever is over the limit can still stop a turn.
-                    if not _CANCEL.fullmatch(scope["path"]):
+                    if not _STEERS_A_TURN.fullmatch(scope["path"]):
                         self.quotas.count_request(caller.owner)
             except OdelError as error:
                 return await error_response(error)(scope, receive, send)

@@ -8,14 +8,15 @@ from pydantic import Field
 from odel.errors import InvalidInput
 from odel.wire.common import Seed, StrictModel
 from odel.wire.gateway import ChatRequest
-from odel.wire.llm import ResponseFormat
+from odel.wire.llm import CompletionOptions, ResponseFormat
 from odel_gateway.agent import prompts
-from odel_gateway.agent.memory import MemoryLimits
-from odel_gateway.agent.templates import Input, Template
-from odel_gateway.tools.base import Tool
+from odel_gateway.agent.budget import MemoryLimits
+from odel_gateway.core.driver import ToolSpec
+from odel_gateway.core.templates import Input, Template
 from odel_gateway.tools.built_in import BUILT_IN
 
 DEFAULT_AGENT = "odel"
+DEFAULT_MAX_STEPS = 8
 
 
 class Sampling(StrictModel):
@@ -42,15 +43,28 @@ class Agent:
     description: str = "Chats, sees, listens, speaks, draws and answers from your documents."
     system: str = prompts.SYSTEM
     model: str | None = None
-    tools: tuple[Tool, ...] = tuple(BUILT_IN.values())
+    tools: tuple[ToolSpec, ...] = tuple(BUILT_IN.values())
     collections: tuple[str, ...] = ("default",)
     sampling: Sampling = field(default_factory=Sampling)
     memory: MemoryLimits = field(default_factory=MemoryLimits)
     inputs: Mapping[str, Input] = field(default_factory=dict)
     prompt: Template | None = None
     trigger: Trigger | None = None
+    max_steps: int = DEFAULT_MAX_STEPS
+    knows_facts: bool = True
+    """Whether it is told what is remembered of the user."""
+    # The rest is for a /v1 request to set.
     stop: tuple[str, ...] = ()
     response_format: ResponseFormat | None = None
+    forbidden: frozenset[str] = frozenset()
+    """Tools that are listed, but may not be called."""
+    must_call: bool = False
+    parallel_calls: bool = True
+
+    @property
+    def reply_options(self) -> CompletionOptions:
+        stop = list(self.stop) or None
+        return CompletionOptions(stop=stop, response_format=self.response_format, **dict(self.sampling))
 
     def adjusted(self, request: ChatRequest) -> "Agent":
         """With the request's overrides. A request can narrow the tools, and never add one."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from odel.wire.files import FileInfo
 from odel.wire.rag import DocumentInfo, Source
 from odel.wire.vision import DESCRIBE, DESCRIBE_THEN_ANSWER
+from odel_gateway.documents.retrieval import passage
 
 SYSTEM = (
     "You are Odel, a helpful assistant. Answer directly and briefly. "
@@ -13,31 +14,21 @@ SYSTEM = (
 ABOUT_A_PICTURE = "What does the picture show?"
 ABOUT_A_DOCUMENT = "What is this document about?"
 NOT_IN_THE_DOCUMENTS = "I could not find that answer in your documents."
-ONLY_THE_REST = "[That part of the request is dealt with. Write only the text that is asked for besides.]"
 _VISION_QUESTION_CHARACTERS = 500
 
 
 def picture_note(file: FileInfo, description: str, number: int, count: int) -> str:
     """Users tell several pictures apart by their order or their names."""
-    which = f"attached picture {number} of {count}, {file.name}," if count > 1 else f"the attached picture {file.id}"
-    return f"[You look at {which} and see: {description}]"
+    which = (
+        f"attached picture {number} of {count}, {file.id}, {file.name},"
+        if count > 1
+        else f"the attached picture {file.id}"
+    )
+    return f"[You look at {which} and see: {description}]" if description else f"[You are shown {which}]"
 
 
 def recording_note(file: FileInfo, transcript: str) -> str:
     return f"[You listen to the attached recording {file.id} and hear: {transcript}]"
-
-
-def tool_note(name: str, content: str) -> str:
-    return f"[{name}: {content}]"
-
-
-def result_note(name: str, content: str) -> str:
-    return f"[You ran the tool {name} for this. Its result: {content}]"
-
-
-def results(notes: Sequence[str]) -> str:
-    """After the request, or a small model would say that it cannot do what has just been done."""
-    return "\n".join(["\n", *notes, "Tell me what came of it."]) if notes else ""
 
 
 def row_note(row: str) -> str:
@@ -49,11 +40,6 @@ def overview_note(document: DocumentInfo, *, partly_read: bool) -> str:
     return f"[{document.title} is {document.overview or 'a document'}.{extent}]"
 
 
-def passage(source: Source) -> str:
-    """Without its number, which the model would only misuse."""
-    return f"({source.whereabouts})\n{source.text}"
-
-
 def user_message(words: str, notes: Sequence[str], sources: Sequence[Source] = ()) -> str:
     """The user's words come last, where a small model heeds them best."""
     if not sources:
@@ -63,10 +49,8 @@ def user_message(words: str, notes: Sequence[str], sources: Sequence[Source] = (
 
 
 def vision_question(words: str) -> str:
-    """A bare question gets one word, too little for the reply or for a later turn to build on."""
-    return DESCRIBE_THEN_ANSWER + gist_for_vision(words) if words else DESCRIBE
+    """A bare question gets one word, too little for the reply or for a later turn to build on.
 
-
-def gist_for_vision(words: str) -> str:
-    """A long message usually ends with its question, and the language model still reads all of it."""
-    return words[-_VISION_QUESTION_CHARACTERS:]
+    A long message usually ends with its question, and the language model still reads all of it.
+    """
+    return DESCRIBE_THEN_ANSWER + words[-_VISION_QUESTION_CHARACTERS:] if words else DESCRIBE

@@ -1,10 +1,10 @@
 import asyncio
 import logging
-from collections.abc import Sequence
 
 from odel.errors import OdelError
-from odel_gateway.agent.decide import decide
-from odel_gateway.tools.base import Tool
+from odel.wire.llm import Message
+from odel_gateway.agent.definition import Agent
+from odel_gateway.agent.drivers import driver_for
 from odel_gateway.upstream.llm import Llm
 
 logger = logging.getLogger(__name__)
@@ -12,11 +12,12 @@ logger = logging.getLogger(__name__)
 _POLL_S = 0.5
 
 
-async def warm_up(llm: Llm, tools: Sequence[Tool]) -> None:
-    """Have llm read the decide step's fixed prompt as soon as it can, so that the first message need not wait."""
+async def warm_up(llm: Llm, agent: Agent) -> None:
+    """Have llm read the system message and the tools as soon as it can, so that the first message need not wait."""
     while (await llm.upstream.health()).status != "ready":  # noqa: ASYNC110
         await asyncio.sleep(_POLL_S)
+    messages = [Message(role="system", content=agent.system), Message(role="user", content="Hello")]
     try:
-        await decide(llm, tools, "Hello")
+        await driver_for(llm, agent.reply_options).read_ahead(messages, agent.tools)
     except OdelError as error:
         logger.warning("Warming up failed: %s", error.message)

@@ -8,7 +8,7 @@ import httpx
 from odel.errors import InvalidInput, TooLarge, first_line
 from odel_gateway.fetching.addresses import may_fetch
 from odel_gateway.settings import GatewaySettings
-from odel_gateway.upstream.replica import tls_context
+from odel_gateway.tls import tls_context
 
 MOST_REDIRECTS = 5
 _CONNECT_S = 5

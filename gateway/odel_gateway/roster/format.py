@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, Field
 from odel.tools import DEFAULT_MAX_CHARACTERS, DEFAULT_TIMEOUT_S
 from odel.wire.common import StrictModel
 from odel.wire.gateway import Name
-from odel_gateway.agent.definition import Sampling
-from odel_gateway.agent.memory import MemoryLimits
-from odel_gateway.agent.templates import InputKind
+from odel_gateway.agent.definition import DEFAULT_MAX_STEPS, Sampling
+from odel_gateway.agent.budget import MemoryLimits
+from odel_gateway.core.templates import InputKind
 
 Item = TypeVar("Item")
 
@@ -54,6 +54,7 @@ class McpTable(StrictModel):
     headers: dict[str, str] = {}
     tools: OneOrMore[str] | None = None
     direct: bool = False
+    confirm: bool | OneOrMore[str] = False
     timeout_s: float = Field(DEFAULT_TIMEOUT_S, gt=0)
     max_characters: int = Field(DEFAULT_MAX_CHARACTERS, ge=1)
 
@@ -66,6 +67,7 @@ class AgentFile(StrictModel):
     tools: OneOrMore[str] | None = None
     modules: OneOrMore[str] = []
     collections: OneOrMore[Name] | None = None
+    max_steps: int = Field(DEFAULT_MAX_STEPS, ge=1, le=100)
     sampling: Sampling = Field(default_factory=Sampling)
     memory: MemoryLimits = Field(default_factory=MemoryLimits)
     mcp: dict[str, McpTable] = {}

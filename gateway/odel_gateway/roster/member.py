@@ -35,7 +35,9 @@ class Member:
         problems = [problem for server in self.servers for problem in server.problems]
         for server in self.servers:
             for tool in server.tools:
-                if tools.setdefault(tool.name, tool) is not tool:
+                if tools.setdefault(tool.name, tool).built_in:
+                    tools[tool.name] = tool
+                elif tools[tool.name] is not tool:
                     problems.append(
                         f"{tool.name} of MCP server '{server.name}' is left out: another tool has its name."
                     )

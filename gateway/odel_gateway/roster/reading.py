@@ -14,15 +14,16 @@ from pydantic import ValidationError
 from odel.errors import BadSetting, OdelError, first_line
 from odel.pictures import open_picture
 from odel_gateway.agent.definition import DEFAULT_AGENT, Agent, Trigger
-from odel_gateway.agent.templates import MESSAGE, NOW, VALUE, Input, Template
+from odel_gateway.core.templates import MESSAGE, NOW, VALUE, Input, Template
 from odel_gateway.roster.format import AgentFile, InputTable, McpTable, TextOrFile, keys_at
 from odel_gateway.roster.member import Member
 from odel_gateway.roster.modules import load_module
-from odel_gateway.tools.base import Tool
 from odel_gateway.tools.built_in import BUILT_IN
+from odel_gateway.tools.facts import FORGET, REMEMBER
 from odel_gateway.tools.functions import tools_in
 from odel_gateway.tools.mcp_servers import McpAddress, McpServer
 from odel_gateway.tools.operators import Handling
+from odel_gateway.tools.tool import Tool
 
 
 class AgentReader:
@@ -46,14 +47,16 @@ class AgentReader:
             remedy = f"Choose from {', '.join(backends)}, or set ODEL_BACKENDS__NAME__URL"
             raise self.mistake("model", f"there is no llm backend '{written.model}'. {remedy}")
         inputs = {input_name: self._input(input_name, table) for input_name, table in written.inputs.items()}
-        default = Agent()
+        default, tools = Agent(), self._tools()
         agent = replace(
             default,
             name=name,
             description=written.description or (default.description if name == DEFAULT_AGENT else ""),
             system=default.system if written.system is None else self._text("system", written.system),
             model=written.model,
-            tools=self._tools(),
+            tools=tools,
+            max_steps=written.max_steps,
+            knows_facts=BUILT_IN[REMEMBER.name] in tools,
             collections=default.collections if written.collections is None else tuple(written.collections),
             sampling=written.sampling,
             memory=written.memory,
@@ -73,14 +76,17 @@ class AgentReader:
             if not found:
                 raise self.mistake("modules", f"{module} has no tool. Mark a function with odel.tools.tool")
             for tool in found:
-                if tool.name in own or tool.name in BUILT_IN:
+                if tool.name in own:
                     raise self.mistake("modules", f"two tools are named {tool.name}. Rename the one in {module}")
                 own[tool.name] = tool
-        names = list(BUILT_IN) if self._written.tools is None else self._written.tools
+        names = self._written.tools
+        if names is None:
+            forgets = self._written.memory.messages == 0
+            names = [name for name in BUILT_IN if not (forgets and name in (REMEMBER.name, FORGET.name))]
         if unknown := [name for name in names if name not in BUILT_IN | own]:
             remedy = f"Choose from {', '.join(BUILT_IN)}; other tools come from 'modules' and [mcp.NAME]"
             raise self.mistake("tools", f"there is no built-in tool '{unknown[0]}'. {remedy}")
-        return (*(tool for tool in BUILT_IN.values() if tool.name in names), *own.values())
+        return (*(tool for tool in BUILT_IN.values() if tool.name in names and tool.name not in own), *own.values())
 
     def _server(self, name: str, table: McpTable) -> McpServer:
         key = f"mcp.{name}"
@@ -101,7 +107,8 @@ class AgentReader:
             url=table.url and filled(table.url),
             headers={header: filled(value) for header, value in table.headers.items()},
         )
-        return McpServer(name, address, table.tools, Handling(table.direct, table.timeout_s, table.max_characters))
+        handling = Handling(table.direct, table.timeout_s, table.max_characters, confirm=table.confirm is True)
+        return McpServer(name, address, table.tools, handling, table.confirm if isinstance(table.confirm, list) else ())
 
     def _input(self, name: str, table: InputTable) -> Input:
         key = f"inputs.{name}"

@@ -3,9 +3,9 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Request, Response
 from fastapi.responses import JSONResponse
 
-from odel.serving.bodies import documented, read_any
+from odel.serving.bodies import documented, read_any, read_fields
 from odel.wire.events import DoneEvent, TurnEvent
-from odel.wire.gateway import ChatRequest, TurnInfo
+from odel.wire.gateway import Approval, ChatRequest, TurnInfo
 from odel_gateway.routes.replies import answer, stream_events
 from odel_gateway.state import Asker, Gateway, Owner
 
@@ -54,6 +54,13 @@ async def follow_turn(
     if log.done and last_event_id >= len(log.events):
         return Response(status_code=204)
     return stream_events(request, log.follow(last_event_id))
+
+
+@router.post("/turns/{turn_id}/approvals/{call_id}", status_code=204, openapi_extra=documented(Approval))
+async def answer_approval(turn_id: str, call_id: str, request: Request, gateway: Gateway, caller: Asker) -> None:
+    """Say yes or no to the call that an `approval_needed` event names."""
+    await gateway.store.turns.get(caller.owner, turn_id)
+    gateway.runner.answer_approval(turn_id, call_id, approved=(await read_fields(request, Approval)).approved)
 
 
 @router.post("/turns/{turn_id}/cancel")

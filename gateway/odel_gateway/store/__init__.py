@@ -7,6 +7,7 @@ from odel.stored import FILES_FOLDER, GATEWAY_DATABASE
 from odel_gateway.store.collections import Collections
 from odel_gateway.store.conversations import Conversations
 from odel_gateway.store.database import Database
+from odel_gateway.store.facts import Facts
 from odel_gateway.store.files import Files
 from odel_gateway.store.turns import Turns
 
@@ -18,6 +19,7 @@ class Store:
         self.files = Files(self.database, folder / FILES_FOLDER)
         self.turns = Turns(self.database, self.files)
         self.conversations = Conversations(self.database)
+        self.facts = Facts(self.database)
         self.collections = Collections(self.database)
 
     def close(self) -> None:

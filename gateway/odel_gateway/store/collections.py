@@ -6,10 +6,10 @@ from sqlalchemy.orm import Session
 from odel.errors import NotFound
 from odel.wire.common import Page
 from odel.wire.gateway import CollectionInfo
-from odel_gateway.ids import new_id
+from odel_gateway.core.collection import Collection
+from odel_gateway.core.ids import new_id
 from odel_gateway.store.database import Repository, transaction
 from odel_gateway.store.schema import CollectionRow, FileUseRow
-from odel_gateway.upstream.rag import Collection
 
 
 class Collections(Repository):

@@ -1,18 +1,19 @@
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import delete, select, tuple_
 from sqlalchemy.orm import Session
 
 from odel.errors import InvalidInput, NotFound
 from odel.wire.common import Page
-from odel.wire.gateway import Conversation, ConversationSummary, StoredMessage
+from odel.wire.gateway import Conversation, ConversationSummary, StoredCall, StoredMessage
 from odel.wire.rag import Source
-from odel_gateway.agent.citations import without_citations
-from odel_gateway.agent.history import Exchange, Summary, Trace
+from odel_gateway.core.history import Exchange, Summary, Trace
 from odel_gateway.store.database import Repository, transaction
 from odel_gateway.store.files import file_info
 from odel_gateway.store.schema import ConversationRow, FileRow, FileUseRow, MessageRow, TurnRow
 from odel_gateway.store.turns import turn_info
+from odel_gateway.text.marks import without_citations
 
 _BATCH = 500
 
@@ -36,6 +37,7 @@ class Conversations(Repository):
         row = _find(session, owner, name)
         used = select(FileRow).join(FileUseRow).where(FileUseRow.conversation == row.key)
         files = {file.id: file_info(file) for file in session.scalars(used)}
+        traces = {turn.id: turn.trace for turn in session.scalars(select(TurnRow).filter_by(conversation=row.key))}
         messages = [
             StoredMessage(
                 id=message.id,
@@ -44,6 +46,7 @@ class Conversations(Repository):
                 text=message.text,
                 files=[files[file_id] for file_id in message.files if file_id in files],
                 sources=message.sources,
+                tool_calls=_calls_in(traces[message.turn]) if message.role == "assistant" else [],
                 created_at=message.created_at,
             )
             for message in _messages(session, row.key)
@@ -94,6 +97,20 @@ class Conversations(Repository):
         before = _files_in(session, key)
         session.execute(delete(TurnRow).where(TurnRow.id.in_(old)))
         return _release_files(session, key, before - _files_in(session, key))
+
+
+def _calls_in(trace: dict[str, Any] | None) -> list[StoredCall]:
+    results = [result for step in Trace.model_validate(trace or {}).steps for result in step.results if result.ran]
+    return [
+        StoredCall(
+            call_id=each.call.id,
+            name=each.call.name,
+            arguments=each.call.arguments,
+            ok=each.status == "ok",
+            content=each.content,
+        )
+        for each in results
+    ]
 
 
 def _files_in(session: Session, key: str) -> set[str]:

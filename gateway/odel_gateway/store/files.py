@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from odel.errors import NotFound
 from odel.media import MediaType
 from odel.wire.files import FileInfo
-from odel_gateway.ids import new_id
+from odel_gateway.core.ids import new_id
 from odel_gateway.store.database import Database, Repository, transaction
 from odel_gateway.store.schema import FileRow, FileUseRow
 

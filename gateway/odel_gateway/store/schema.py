@@ -58,7 +58,7 @@ class TurnRow(Table):
     """With file ids for attachments, so that it can run again."""
     idempotency_key: Mapped[str | None]
     trace: Mapped[dict[str, Any] | None]
-    """Its pictures and tools, for follow-ups to refer to."""
+    """Its pictures, calls and results, for follow-ups to refer to."""
     summary: Mapped[dict[str, Any] | None]
     """Of this turn alone, so that it goes when the turn does."""
     created_at: Mapped[datetime] = mapped_column(default=now)
@@ -106,6 +106,15 @@ class FileUseRow(Table):
 
     conversation: Mapped[str] = _part_of("conversations.key", primary_key=True)
     file: Mapped[str] = _part_of("files.id", primary_key=True, index=True)
+
+
+class FactRow(Table):
+    __tablename__ = "facts"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    owner: Mapped[str] = mapped_column(index=True)
+    text: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class CollectionRow(Table):

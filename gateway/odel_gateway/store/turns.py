@@ -9,9 +9,9 @@ from odel.errors import Conflict, NotFound
 from odel.wire.events import EVENT, DoneEvent, Event, StartEvent
 from odel.wire.files import FileInfo
 from odel.wire.gateway import ChatRequest, TurnInfo
-from odel_gateway.agent.context import TurnRecord
-from odel_gateway.agent.history import Summary
-from odel_gateway.ids import new_id
+from odel_gateway.core.history import Summary
+from odel_gateway.core.ids import new_id
+from odel_gateway.core.workspace import TurnRecord
 from odel_gateway.store.database import Database, Repository, transaction
 from odel_gateway.store.files import Files, NewFile
 from odel_gateway.store.schema import ConversationRow, EventRow, FileUseRow, MessageRow, TurnRow, now

@@ -15,9 +15,11 @@ import pydantic_core
 
 from odel.errors import first_line
 from odel.tools import ToolError, ToolOptions
-from odel_gateway.tools.base import Arguments, Tool, ToolFailed
+from odel_gateway.core.calls import Arguments
+from odel_gateway.core.driver import Schema
 from odel_gateway.tools.operators import Handling, operators_tool
-from odel_gateway.tools.schemas import Schema, parameters_schema
+from odel_gateway.tools.schemas import parameters_schema
+from odel_gateway.tools.tool import Tool, ToolFailed
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ def _as_tool(function: Callable[..., Any], options: ToolOptions) -> Tool:
         raise ValueError(f"{name}: {first_line(error)}. Make its parameters plain data that match its schema") from None
     except (NameError, ValueError) as error:
         raise ValueError(f"{name}: {first_line(error)}") from None
-    handling = Handling(options.direct, options.timeout_s, options.max_characters)
+    handling = Handling(options.direct, options.timeout_s, options.max_characters, options.confirm, options.read_only)
     return operators_tool(name, description, parameters, partial(_call, name, checked), handling)
 
 

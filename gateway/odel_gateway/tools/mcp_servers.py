@@ -6,15 +6,16 @@ import logging
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from odel.errors import Unavailable, first_line
-from odel_gateway.tools.base import Arguments, Tool, ToolFailed
+from odel_gateway.core.calls import Arguments
 from odel_gateway.tools.operators import Handling, operators_tool
 from odel_gateway.tools.schemas import parameters_schema
+from odel_gateway.tools.tool import Tool, ToolFailed
 
 if TYPE_CHECKING:
     import mcp
@@ -36,7 +37,15 @@ class McpAddress:
 
 
 class McpServer:
-    def __init__(self, name: str, address: McpAddress, only: Sequence[str] | None, handling: Handling) -> None:
+    def __init__(
+        self,
+        name: str,
+        address: McpAddress,
+        only: Sequence[str] | None,
+        handling: Handling,
+        confirm: Sequence[str] = (),
+    ) -> None:
+        """`confirm` names tools that need approval, if `handling` does not demand it for all."""
         self.name = name
         self.tools: list[Tool] = []
         """As last listed. They stay on offer while the server is down, so that a call can say so."""
@@ -44,6 +53,7 @@ class McpServer:
         self._address = address
         self._only = only
         self._handling = handling
+        self._confirm = confirm
         self._holder: asyncio.Task[None] | None = None
         self._connected: asyncio.Future[mcp.Client | None] | None = None
         self._retry_at = 0.0
@@ -103,7 +113,7 @@ class McpServer:
         while page.next_cursor:
             page = await client.list_tools(cursor=page.next_cursor)
             listed += page.tools
-        missing = set(self._only or ()) - {tool.name for tool in listed}
+        missing = {*(self._only or ()), *self._confirm} - {tool.name for tool in listed}
         self.tools = []
         self.problems = [
             f"MCP server '{self.name}' has no tool '{name}'. Correct the agent's file." for name in missing
@@ -117,7 +127,11 @@ class McpServer:
                     continue
                 call = partial(self._call, tool.name)
                 description = tool.description or tool.title or ""
-                self.tools.append(operators_tool(tool.name, description, parameters, call, self._handling))
+                # A misspelt name must not leave the tool that was meant unguarded.
+                confirm = self._handling.confirm or tool.name in self._confirm or bool(missing & set(self._confirm))
+                read_only = tool.annotations.read_only_hint if tool.annotations else None
+                handling = replace(self._handling, confirm=confirm, read_only=read_only)
+                self.tools.append(operators_tool(tool.name, description, parameters, call, handling))
 
     async def _call(self, name: str, arguments: Arguments) -> str:
         import mcp

@@ -6,9 +6,8 @@ from typing import Any
 import jsonschema
 
 from odel.errors import first_line
-from odel_gateway.agent.asking import shortened
-
-Schema = dict[str, Any]
+from odel_gateway.core.driver import Schema
+from odel_gateway.text.shortening import one_line
 
 _TYPE_NAMES = {
     "int": "integer",
@@ -46,7 +45,7 @@ def describe_parameters(schema: Schema) -> str:
     for name, part in schema["properties"].items():
         part = part if isinstance(part, dict) else {}
         need = "" if name in schema.get("required", []) else ", optional"
-        description = shortened(" ".join(part.get("description", "").split()), _DESCRIPTION_CHARACTERS)
+        description = one_line(part.get("description", ""), _DESCRIPTION_CHARACTERS)
         lines.append(f"{name} ({_type_of(part, schema)}{need}): {description}".rstrip(": "))
     return "\n".join(lines)
 

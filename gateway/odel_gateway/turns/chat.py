@@ -1,15 +1,14 @@
 """What can be done to a conversation's turns."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
 from odel.errors import NotFound
 from odel.wire.gateway import ChatRequest
-from odel_gateway.access.quotas import Quotas
-from odel_gateway.ids import new_id
+from odel_gateway.core.ids import new_id
 from odel_gateway.store import Store
 from odel_gateway.turns.attachments import Upload
 from odel_gateway.turns.log import EventLog
@@ -19,12 +18,20 @@ from odel_gateway.upstream import Services
 
 
 class Chat:
-    def __init__(self, store: Store, services: Services, runner: Runner, starter: Starter, quotas: Quotas) -> None:
+    def __init__(
+        self,
+        store: Store,
+        services: Services,
+        runner: Runner,
+        starter: Starter,
+        place_for: Callable[[str], AbstractContextManager[None]],
+    ) -> None:
+        """`place_for` holds one of an owner's places for a running turn, or refuses."""
         self._store = store
         self._services = services
         self._runner = runner
         self._starter = starter
-        self._quotas = quotas
+        self._place_for = place_for
         self._idempotency_locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def send(
@@ -74,7 +81,7 @@ class Chat:
         self, owner: str, conversation_id: str, request: ChatRequest, uploads: Sequence[Upload] = (), **options: Any
     ) -> EventLog:
         with ExitStack() as place:
-            place.enter_context(self._quotas.turn(owner))
+            place.enter_context(self._place_for(owner))
             log = await self._starter.start(owner, conversation_id, request, uploads, **options)
             self._runner.when_ended(log.start.turn_id, place.pop_all().close)
             return log

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 from odel.errors import Conflict, Unavailable
 from odel.wire.events import Timings
 from odel.wire.llm import Usage
-from odel_gateway.agent.context import TurnRecord
+from odel_gateway.core.workspace import TurnRecord
 from odel_gateway.store.turns import Turns
+from odel_gateway.turns.live_turn import LiveTurn
 from odel_gateway.turns.log import EventLog
-from odel_gateway.turns.running import RunningTurn
 
 _INTERRUPTED = Unavailable("The gateway stopped during this turn. Retry it.", code="interrupted")
 
@@ -18,8 +18,8 @@ _INTERRUPTED = Unavailable("The gateway stopped during this turn. Retry it.", co
 class Runner:
     def __init__(self, turns: Turns) -> None:
         self._turns = turns
-        self._by_id: dict[str, RunningTurn] = {}
-        self._by_conversation: dict[tuple[str, str], RunningTurn] = {}
+        self._by_id: dict[str, LiveTurn] = {}
+        self._by_conversation: dict[tuple[str, str], LiveTurn] = {}
         self._claimed: set[tuple[str, str]] = set()
 
     @asynccontextmanager
@@ -39,7 +39,7 @@ class Runner:
         finally:
             self._claimed.discard(key)
 
-    def track(self, owner: str, turn: RunningTurn) -> None:
+    def track(self, owner: str, turn: LiveTurn) -> None:
         start = turn.log.start
         self._by_id[start.turn_id] = self._by_conversation[owner, start.conversation_id] = turn
         turn.task.add_done_callback(lambda _: self._forget(owner, turn))
@@ -60,6 +60,12 @@ class Runner:
     def running_in(self, owner: str, conversation_id: str) -> str | None:
         running = self._by_conversation.get((owner, conversation_id))
         return running.log.start.turn_id if running and not running.log.done else None
+
+    def answer_approval(self, turn_id: str, call_id: str, *, approved: bool) -> None:
+        running = self._by_id.get(turn_id)
+        if not (running and running.approvals.answer(call_id, approved=approved)):
+            message = f"No call '{call_id}' waits for approval: it has had its answer, or its time ran out."
+            raise Conflict(message, code="not_waiting")
 
     async def cancel(self, turn_id: str) -> None:
         if running := self._by_id.get(turn_id):
@@ -82,7 +88,7 @@ class Runner:
             done = log.summary("failed", _INTERRUPTED.info(), Usage(), Timings())
             await self._turns.finish(len(log.events) + 1, done, TurnRecord())
 
-    def _forget(self, owner: str, turn: RunningTurn) -> None:
+    def _forget(self, owner: str, turn: LiveTurn) -> None:
         """A turn whose `done` is not stored yet is still served from memory."""
         if turn.stored and self._by_id.pop(turn.log.start.turn_id, None) is not None:
             del self._by_conversation[owner, turn.log.start.conversation_id]

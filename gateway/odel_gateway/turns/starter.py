@@ -4,23 +4,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from odel.errors import InvalidInput, require_room
+from odel.wire.events import StartEvent
 from odel.wire.gateway import ChatRequest
-from odel_gateway.agent.context import TurnContext
 from odel_gateway.agent.definition import Agent
-from odel_gateway.agent.memory import room_beside
-from odel_gateway.agent.templates import Briefing
-from odel_gateway.agent.turn import Turn
+from odel_gateway.agent.loop import Turn
+from odel_gateway.agent.memory.window import require_room_for
+from odel_gateway.context import TurnContext
+from odel_gateway.core.driver import ToolSpec
+from odel_gateway.core.templates import Briefing
 from odel_gateway.fetching.fetcher import Fetcher
-from odel_gateway.metrics import Metrics
 from odel_gateway.roster import Roster
 from odel_gateway.settings import GatewaySettings
 from odel_gateway.store import Store
 from odel_gateway.store.turns import NewTurn
+from odel_gateway.tools.tool import Tool
 from odel_gateway.turns import attachments
+from odel_gateway.turns.approvals import Approvals
 from odel_gateway.turns.attachments import Upload
+from odel_gateway.turns.live_turn import Journal, LiveTurn
 from odel_gateway.turns.log import EventLog
+from odel_gateway.turns.metrics import Metrics
 from odel_gateway.turns.runner import Runner
-from odel_gateway.turns.running import RunningTurn
 from odel_gateway.turns.upkeep import Upkeep
 from odel_gateway.turns.workspace import StoredWorkspace
 from odel_gateway.upstream import DEFAULT_BACKEND, Services
@@ -73,7 +77,7 @@ class Starter:
         health = await llm.upstream.health()
         if not triggered:
             require_room(llm.upstream.name, health)
-            await room_beside(llm, agent.memory, agent.system, request.message or "")
+            await require_room_for(llm, agent, request.message or "")
 
         texts, pictures = member.latest(owner, triggered=triggered)
         model = health.model or agent.model or DEFAULT_BACKEND
@@ -82,12 +86,19 @@ class Starter:
         names_by_file = {file.id: name for file, name in zip(start.attachments[len(files) :], pictures, strict=True)}
         briefing = Briefing(agent.inputs, agent.prompt, texts, names_by_file) if agent.inputs or agent.prompt else None
         workspace = StoredWorkspace(self._store, owner, key, agent.collections, request.collections is None)
-        context = TurnContext(request, start.attachments, workspace, self._services, llm, self._settings, briefing)
+        approvals = Approvals()
+        context = TurnContext(
+            request,
+            start.attachments,
+            workspace,
+            self._services,
+            llm,
+            self._settings,
+            briefing,
+            ask_approval=approvals.ask,
+        )
         turn = Turn(agent, context, notices)
-        unattended_s = None if request.background else self._settings.unattended_turn_s
-        events = self._metrics.observed(turn.events(), context.record, start.turn_id)
-        running = RunningTurn(start, events, context.record, self._store.turns, unattended_s)
-        self._runner.track(owner, running)
+        running = self.run(owner, start, turn, context, self._store.turns, approvals)
         self.upkeep.before_turn(key)
 
         def is_idle() -> bool:
@@ -96,6 +107,19 @@ class Starter:
         running.task.add_done_callback(lambda _: self.upkeep.after_turn(key, turn.memory, is_idle))
         return running.log
 
+    def run(
+        self, owner: str, start: StartEvent, turn: Turn, context: TurnContext, journal: Journal, approvals: Approvals
+    ) -> LiveTurn:
+        unattended_s = None if context.request.background else self._settings.unattended_turn_s
+        events = self._metrics.observed(turn.events(), context.record, start.turn_id)
+        running = LiveTurn(start, events, context.record, journal, approvals, unattended_s)
+        self._runner.track(owner, running)
+        return running
+
     def with_enabled_tools(self, agent: Agent) -> Agent:
-        tools = (tool for tool in agent.tools if tool.service is None or self._services.enabled(tool.service))
-        return replace(agent, tools=tuple(tools))
+        return replace(agent, tools=tuple(filter(self._is_enabled, agent.tools)))
+
+    def _is_enabled(self, tool: ToolSpec) -> bool:
+        if not isinstance(tool, Tool):
+            return True
+        return tool.is_set_up(self._settings) and (tool.service is None or self._services.enabled(tool.service))

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 
 from odel.serving.errors import report
-from odel_gateway.agent.memory import Memory
+from odel_gateway.agent.memory.window import Memory
 
 logger = logging.getLogger(__name__)
 

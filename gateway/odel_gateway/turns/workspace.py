@@ -3,10 +3,11 @@ from dataclasses import dataclass
 
 from odel.media import MediaType
 from odel.wire.files import FileInfo
-from odel_gateway.agent.history import Exchange, Summary
+from odel.wire.gateway import Fact
+from odel_gateway.core.collection import Collection
+from odel_gateway.core.history import Exchange, Summary
 from odel_gateway.store import Store
 from odel_gateway.store.files import NewFile
-from odel_gateway.upstream.rag import Collection
 
 
 @dataclass
@@ -30,6 +31,15 @@ class StoredWorkspace:
 
     async def save_file(self, name: str, media_type: MediaType, data: bytes) -> FileInfo:
         return await self.store.files.add(self.owner, NewFile(name, media_type, data), self.conversation_key)
+
+    async def facts(self) -> list[Fact]:
+        return await self.store.facts.all(self.owner)
+
+    async def remember(self, text: str) -> None:
+        await self.store.facts.add(self.owner, text)
+
+    async def forget(self, fact_id: str) -> None:
+        await self.store.facts.delete(self.owner, fact_id)
 
     async def own_collection(self) -> Collection:
         return await self.store.collections.ensure(self.owner, conversation_key=self.conversation_key)

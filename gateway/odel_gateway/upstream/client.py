@@ -13,9 +13,9 @@ from odel.errors import Busy, OdelError, Unavailable, not_ready
 from odel.wire.gateway import UpstreamHealth
 from odel_gateway.settings import Endpoint
 from odel_gateway.upstream.contract import Contract
+from odel_gateway.upstream.external import ExternalCard
 from odel_gateway.upstream.pool import Pool
 from odel_gateway.upstream.replica import Replica
-from odel_gateway.upstream.stand_ins import StandInCard
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -36,8 +36,8 @@ class Upstream:
         return self.endpoint.model or self.pool.model
 
     @property
-    def stand_in(self) -> StandInCard | None:
-        return self.pool.stand_in
+    def external(self) -> ExternalCard | None:
+        return self.pool.external
 
     @property
     def enabled(self) -> bool:
@@ -57,7 +57,7 @@ class Upstream:
     async def is_own(self) -> bool:
         """Whether it knows Odel's additions to OpenAI's format."""
         await self.health()
-        return self.stand_in is None
+        return self.external is None
 
     async def request(self, method: str, path: str, **options: Any) -> httpx.Response:
         failures: dict[Replica, OdelError] = {}

@@ -12,7 +12,7 @@ from odel.wire.common import ErrorBody, ServiceHealth
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_STAND_IN_ERRORS = {400: InvalidInput, 422: InvalidInput, 429: Busy, 502: Unavailable, 503: Unavailable}
+_EXTERNAL_ERRORS = {400: InvalidInput, 422: InvalidInput, 429: Busy, 502: Unavailable, 503: Unavailable}
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Contract:
     def error_in(self, body: str, status: int | None = None) -> OdelError:
         with suppress(ValidationError):
             return rebuild(ErrorBody.model_validate_json(body).error, status)
-        kind = _STAND_IN_ERRORS.get(status or 0, UpstreamFailed)
+        kind = _EXTERNAL_ERRORS.get(status or 0, UpstreamFailed)
         return kind(f"The {self.name} service answered {f'HTTP {status}' if status else 'with an error'}: {body[:300]}")
 
     def down(self, cause: BaseException | None = None) -> ServiceHealth:

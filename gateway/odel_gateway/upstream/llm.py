@@ -1,4 +1,4 @@
-from collections.abc import AsyncGenerator, Callable, Hashable
+from collections.abc import AsyncGenerator, Callable, Hashable, Sequence
 from contextlib import aclosing
 from typing import Any
 
@@ -6,8 +6,10 @@ from httpx_sse import ServerSentEvent
 
 from odel.wire.events import NoticeEvent
 from odel.wire.llm import (
+    ChunkChoice,
     CompletionChunk,
     CompletionRequest,
+    FunctionTool,
     Message,
     NamedSchema,
     ResponseFormat,
@@ -15,8 +17,12 @@ from odel.wire.llm import (
     TokenCounts,
     TokenizeRequest,
 )
+from odel_gateway.core.driver import ToolSpec
 from odel_gateway.upstream.client import Upstream, payload
-from odel_gateway.upstream.stand_ins import adapted
+from odel_gateway.upstream.external import adapted
+
+REASONING_EFFORT = "medium"
+"""Asked of a backend that is declared to reason, and of no other."""
 
 # Low for English, so that an estimate errs towards a prompt that fits.
 _BYTES_PER_TOKEN = 3
@@ -28,12 +34,17 @@ class Llm:
     def __init__(self, upstream: Upstream) -> None:
         self.upstream = upstream
 
+    @property
+    def native_tools(self) -> bool:
+        driver = self.upstream.endpoint.driver
+        return self.upstream.pool.native_tools if driver == "auto" else driver == "native"
+
     def for_conversation(self, *identity: Hashable) -> "Llm":
         """It stays with one replica, whose cache holds its prompt."""
         return Llm(self.upstream.kept_together(identity))
 
     def unhonoured(self, request: CompletionRequest) -> list[NoticeEvent]:
-        card = self.upstream.stand_in
+        card = self.upstream.external
         if card is None or card.repeat_penalty_field or request.repeat_penalty is None:
             return []
         message = f"The {self.upstream.name} service takes no repeat_penalty. Set it in that server's own settings."
@@ -44,23 +55,24 @@ class Llm:
     ) -> AsyncGenerator[CompletionChunk, None]:
         """Unless `start_over` says otherwise, another replica takes over only before the first text."""
         streaming = {"model": self.upstream.model, "stream": True, "stream_options": StreamOptions(include_usage=True)}
-        request, card = request.model_copy(update=streaming), self.upstream.stand_in
+        effort = request.reasoning_effort if self.upstream.endpoint.reasons else None
+        request, card = request.model_copy(update=streaming | {"reasoning_effort": effort}), self.upstream.external
         body, silent = adapted(request, card) if card else payload(request), True
         stream = self.upstream.stream("/v1/chat/completions", _is_last, start_over or (lambda: silent), json=body)
         async with aclosing(stream) as events:
             async for event in events:
                 if not _is_last(event):
                     chunk = self.upstream.contract.parse(event.data, CompletionChunk)
-                    silent = silent and not chunk.text
+                    silent = silent and not any(map(_says_something, chunk.choices))
                     yield chunk
 
-    async def constrained(
-        self, messages: list[Message], schema: dict[str, Any], max_tokens: int
+    async def short_answer(
+        self, messages: list[Message], schema: dict[str, Any] | None, max_tokens: int
     ) -> AsyncGenerator[str, None]:
-        """The likeliest JSON that fits `schema`, as the text so far after each token."""
-        response_format = ResponseFormat(type="json_schema", json_schema=NamedSchema(schema=schema))
+        """The likeliest one, with no reasoning, as the text so far after each token."""
+        form = ResponseFormat(type="json_schema", json_schema=NamedSchema(schema=schema)) if schema else None
         request = CompletionRequest(
-            messages=messages, response_format=response_format, temperature=0, max_tokens=max_tokens
+            messages=messages, response_format=form, temperature=0, max_tokens=max_tokens, reasoning_effort="none"
         )
         text = ""
 
@@ -74,19 +86,33 @@ class Llm:
                 text += chunk.text
                 yield text
 
-    async def read(self, messages: list[Message]) -> None:
+    async def read(self, messages: list[Message], tools: list[FunctionTool] | None = None) -> None:
         """Put a prompt into the engine's prefix cache."""
-        async for _ in self.stream(CompletionRequest(messages=messages, max_tokens=1, temperature=0)):
+        request = CompletionRequest(messages=messages, tools=tools, max_tokens=1, reasoning_effort=REASONING_EFFORT)
+        async for _ in self.stream(request):
             pass
 
-    async def count(self, texts: list[str]) -> TokenCounts:
-        card = self.upstream.stand_in
+    async def count(self, texts: list[str], tools: Sequence[ToolSpec] = ()) -> TokenCounts:
+        """Tools take room only in a native prompt."""
+        listed = [tool.as_openai() for tool in tools if self.native_tools]
+        card = self.upstream.external
         if card is None:
-            return await self.upstream.post("/tokenize", TokenizeRequest(texts=texts), TokenCounts)
+            return await self.upstream.post(
+                "/tokenize", TokenizeRequest(texts=texts, tools=listed or None), TokenCounts
+            )
         return TokenCounts(
-            counts=[len(text.encode()) // _BYTES_PER_TOKEN + 1 for text in texts],
+            counts=list(map(_estimate, texts)),
+            tool_tokens=sum(_estimate(tool.model_dump_json()) for tool in listed),
             context_length=self.upstream.endpoint.context_length or card.context_length or _ASSUMED_CONTEXT_LENGTH,
         )
+
+
+def _estimate(text: str) -> int:
+    return len(text.encode()) // _BYTES_PER_TOKEN + 1
+
+
+def _says_something(choice: ChunkChoice) -> bool:
+    return bool(choice.delta.content or choice.delta.reasoning_content or choice.delta.tool_calls)
 
 
 def _is_last(event: ServerSentEvent) -> bool:

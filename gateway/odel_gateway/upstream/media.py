@@ -17,7 +17,7 @@ from odel.wire.llm import Completion, CompletionRequest, ImagePart, ImageUrl, Me
 from odel.wire.stt import Transcription, TranscriptProgress
 from odel.wire.tts import AudioFormat, SpeechRequest, VoiceList
 from odel_gateway.upstream.client import Upstream, payload
-from odel_gateway.upstream.stand_ins import with_true_length
+from odel_gateway.upstream.external import with_true_length
 
 _PNG = "image/png"
 _REDRAWN = Notice(code="drawing_restarted", message="A replica was lost. Another drew the picture, with the same seed.")
@@ -43,7 +43,7 @@ class Imagegen:
     ) -> AsyncGenerator[ImageProgress | GeneratedImage, None]:
         """Progress, and then the picture. With an original, the picture is that one, changed."""
         # Chosen here, so that a replica which takes over draws the picture whose previews were shown.
-        seed = secrets.randbelow(SEED_LIMIT) if request.seed is None and not self.upstream.stand_in else request.seed
+        seed = secrets.randbelow(SEED_LIMIT) if request.seed is None and not self.upstream.external else request.seed
         fields = payload(request.model_copy(update={"model": self.upstream.model, "stream": True, "seed": seed}))
         path, body, notices = "/v1/images/generations", {"json": fields}, []
         if original_png is not None:

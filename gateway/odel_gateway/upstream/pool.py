@@ -12,8 +12,8 @@ import httpx
 from odel.wire.gateway import UpstreamHealth
 from odel_gateway.settings import Endpoint
 from odel_gateway.upstream.contract import Contract
+from odel_gateway.upstream.external import ExternalCard
 from odel_gateway.upstream.replica import Replica
-from odel_gateway.upstream.stand_ins import StandInCard
 
 _WATCH_INTERVAL_S = 2
 # Where there is no other replica to turn to, or the server is someone else's and well.
@@ -33,8 +33,9 @@ async def resolve(host: str) -> list[str]:
 class Pool:
     def __init__(self, endpoint: Endpoint, contract: Contract, patience_s: float) -> None:
         self.model: str | None = None
-        self.stand_in: StandInCard | None = None
+        self.external: ExternalCard | None = None
         """What it last said of its model, if it is not one of Odel's own services."""
+        self.native_tools = False
         self._endpoint = endpoint
         self._contract = contract
         self._patience_s = patience_s
@@ -113,7 +114,7 @@ class Pool:
         for round_ in itertools.count():
             await self._discover()
             for replica in self._listed:
-                matters_now = len(self._listed) > 1 and not (replica.stand_in and replica.is_ready)
+                matters_now = len(self._listed) > 1 and not (replica.external and replica.is_ready)
                 if matters_now or round_ % _ROUNDS_BETWEEN_IDLE_PROBES == 0:
                     replica.probe()
             for replica in [replica for replica in self._unlisted if not replica.calls]:
@@ -147,7 +148,8 @@ class Pool:
         if not (best and best.health):
             return UpstreamHealth(**dict(self._contract.down()))
         if answering:
-            self.model, self.stand_in = best.health.model or self.model, best.stand_in
+            self.model, self.external = best.health.model or self.model, best.external
+            self.native_tools = best.health.native_tools if best.is_ready else self.native_tools
         return UpstreamHealth(**dict(best.health), replicas=len(answering))
 
 

@@ -23,17 +23,10 @@ from odel.wire.rag import (
     Source,
     TextDocuments,
 )
+from odel_gateway.core.collection import Collection
 from odel_gateway.upstream.client import Upstream
 
 Shape = TypeVar("Shape", bound=BaseModel)
-
-
-@dataclass(frozen=True)
-class Collection:
-    id: str
-    """Opaque, and all that rag knows of it."""
-    name: str | None
-    """None for a conversation's own documents."""
 
 
 @dataclass

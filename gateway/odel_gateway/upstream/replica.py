@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Awaitable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
-from functools import cache
 from typing import Any, TypeVar
 
 import httpx
@@ -16,13 +15,12 @@ from odel.errors import OdelError, Unavailable
 from odel.request_ids import REQUEST_ID_HEADER, request_id
 from odel.wire.common import ServiceHealth
 from odel_gateway.settings import Endpoint
+from odel_gateway.tls import tls_context
 from odel_gateway.upstream.contract import Contract
-from odel_gateway.upstream.stand_ins import StandInCard, StandInModels
+from odel_gateway.upstream.external import ExternalCard, ExternalModels, LlamaProperties
 
 Result = TypeVar("Result")
 
-# Reading the system's certificates is slow, and one context serves every client.
-tls_context = cache(httpx.create_ssl_context)
 # httpx looks at every pair of idle connections on each request.
 _MOST_IDLE_CONNECTIONS = 32
 
@@ -33,7 +31,7 @@ class Replica:
         self.address = address
         self.health: ServiceHealth | None = None
         """What it last said. None until it has been asked."""
-        self.stand_in: StandInCard | None = None
+        self.external: ExternalCard | None = None
         self.calls = 0
         self._model = endpoint.model
         self._contract = contract
@@ -135,13 +133,21 @@ class Replica:
     async def _ask_health(self) -> ServiceHealth:
         answer = await self._http.send(self._request("GET", "/health"))
         with suppress(ValidationError):
-            health, self.stand_in = ServiceHealth.model_validate_json(answer.content), None
+            health, self.external = ServiceHealth.model_validate_json(answer.content), None
             return health
-        # Stand-ins differ in their health routes, but all list their models.
+        # External servers differ in their health routes, but all list their models.
         answer = self._contract.checked(await self._http.send(self._request("GET", "/v1/models")))
-        cards = self._contract.parse(answer.content, StandInModels).data or []
-        self.stand_in = next((card for card in cards if card.id == self._model), next(iter(cards), StandInCard()))
-        return ServiceHealth(status="ready", model=self._model or self.stand_in.id)
+        cards = self._contract.parse(answer.content, ExternalModels).data or []
+        self.external = next((card for card in cards if card.id == self._model), next(iter(cards), ExternalCard()))
+        native = self.external.owned_by == "llamacpp" and await self._template_takes_tools()
+        return ServiceHealth(status="ready", model=self._model or self.external.id, native_tools=native)
+
+    async def _template_takes_tools(self) -> bool:
+        """llama-server drops `tools` without a word if the model's template has no place for them."""
+        answer = await self._http.send(self._request("GET", "/props"))
+        with suppress(ValidationError):
+            return LlamaProperties.model_validate_json(answer.content).supports_tools
+        return False
 
     async def _while_alive(self, call: Awaitable[Result]) -> Result:
         """Wait for as long as the replica keeps answering its health check, with one miss forgiven."""

@@ -25,12 +25,13 @@ def create_app(settings: LlmSettings | None = None, load: "Loader[ChatModel] | N
     async def complete(body: CompletionRequest, request: Request) -> Response:
         loaded = slot.get()
         generation = await asyncio.to_thread(loaded.backend.prepare, body)
-        job = queue.submit(request, partial(loaded.backend.complete, generation, body.stop_strings))
+        job = queue.submit(request, partial(loaded.backend.complete, generation, body))
         return await completion_response(body, loaded.model, job)
 
     @app.post("/tokenize")
     def tokenize(body: TokenizeRequest) -> TokenCounts:
         model = slot.get().backend
-        return TokenCounts(counts=model.prompter.count(body.texts), context_length=model.context_length)
+        counts, tool_tokens = model.prompter.count(body.texts), model.prompter.count_tools(body.tools or ())
+        return TokenCounts(counts=counts, context_length=model.context_length, tool_tokens=tool_tokens)
 
     return app

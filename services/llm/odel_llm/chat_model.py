@@ -10,11 +10,12 @@ from odel.errors import InvalidInput, TooLarge
 from odel.serving.completions import Generated
 from odel.serving.jobs import JobContext
 from odel.wire.common import SEED_LIMIT
-from odel.wire.llm import CompletionRequest, FinishReason, Usage
-from odel_llm.engine import Engine, Generation
+from odel.wire.llm import CompletionRequest, Delta, FinishReason, Usage
+from odel_llm.engine import CallRules, Engine, Generation
 from odel_llm.prompting import Prompter
+from odel_llm.reply_reader import ReplyReader
 from odel_llm.schemas import check_output, requested_schema
-from odel_llm.text_stream import Detokenizer, StopFilter
+from odel_llm.tool_calls import call_grammar
 
 _DEFAULT_TEMPERATURE = 0.7
 
@@ -41,7 +42,9 @@ class ChatModel:
         """Everything that can refuse a request, done before it is queued."""
         if any(message.image_urls for message in request.messages):
             raise InvalidInput("llm reads only text. Send pictures to the vision service.", param="messages")
-        prompt = self.prompter.encode(request.messages)
+        schema = requested_schema(request.response_format)
+        reasoning = request.reasoning_effort not in (None, "none") and schema is None
+        prompt = self.prompter.encode(request.messages, request.tools or (), reasoning=reasoning)
         if len(prompt) >= self.context_length:
             raise TooLarge(
                 f"The messages take {len(prompt):,} tokens and the model reads {self.context_length:,}. Shorten them.",
@@ -56,31 +59,35 @@ class ChatModel:
             top_p=request.top_p or 1.0,
             repeat_penalty=request.repeat_penalty or 1.0,
             seed=secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed,
-            schema=requested_schema(request.response_format),
+            schema=schema,
+            calls=self._call_rules(request),
         )
 
-    def complete(self, generation: Generation, stop_strings: list[str], job: JobContext[str]) -> Generated:
-        detokenizer, stops = Detokenizer(self._decoder), StopFilter(stop_strings)
-        pieces: list[str] = []
+    def complete(self, generation: Generation, request: CompletionRequest, job: JobContext[str | Delta]) -> Generated:
+        names = [function.name for function in request.allowed_functions]
+        reply = ReplyReader(self._decoder, self.prompter.family, names, request.stop_strings, job.emit)
         finish_reason: FinishReason = "length"
         count = 0
-
-        def send(piece: str) -> None:
-            if piece:
-                pieces.append(piece)
-                job.emit(piece)
-
         with closing(self.engine.generate(generation, job.cancelled)) as tokens:
             for token in tokens:
                 count += 1
                 if token not in generation.stop_tokens:
-                    send(stops.feed(detokenizer.feed(token)))
-                if token in generation.stop_tokens or stops.stopped:
-                    finish_reason = "stop"
+                    reply.feed(token)
+                if token in generation.stop_tokens or reply.stops.stopped:
+                    finish_reason = "tool_calls" if reply.calls else "stop"
                     break
         job.raise_if_cancelled()
-        send(stops.flush())
-        text = "".join(pieces)
-        if generation.schema and finish_reason == "stop" and not stops.stopped:
-            check_output(generation.schema, text)
-        return Generated(text, finish_reason, Usage.of(len(generation.prompt), count))
+        reply.flush()
+        if generation.schema and finish_reason == "stop" and not reply.stops.stopped:
+            check_output(generation.schema, reply.text)
+        usage = Usage.of(len(generation.prompt), count)
+        return Generated(reply.text, finish_reason, usage, reply.calls, reply.reasoning)
+
+    def _call_rules(self, request: CompletionRequest) -> CallRules | None:
+        family, functions = self.prompter.family, request.allowed_functions
+        if family is None:
+            return None
+        parallel = request.parallel_tool_calls is not False
+        grammar = call_grammar(family, functions, parallel=parallel) if functions else None
+        threshold = 0 if request.call_required else request.call_threshold
+        return CallRules(self._decoder.token_to_id(family.opener), grammar, threshold)

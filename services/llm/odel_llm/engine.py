@@ -9,6 +9,17 @@ OPENVINO_DEVICE = "cpu (OpenVINO int8)"
 
 
 @dataclass(frozen=True)
+class CallRules:
+    """The model writes freely until it opens a call. From there on it is held to the grammar, and does not sample."""
+
+    opener: int
+    grammar: str | None
+    """An XGrammar structural tag, as JSON. None forbids calls."""
+    threshold: float | None = None
+    """The reply starts with a call if that is at least this likely."""
+
+
+@dataclass(frozen=True)
 class Generation:
     prompt: list[int]
     max_tokens: int
@@ -19,6 +30,7 @@ class Generation:
     seed: int = 0
     schema: str | None = None
     """A JSON Schema, as text, that `check_schema` has passed."""
+    calls: CallRules | None = None
 
     @property
     def greedy(self) -> bool:

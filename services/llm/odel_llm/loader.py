@@ -45,7 +45,7 @@ def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
     _warm_up(model)
     gemma_remark = _UNGATED_GEMMA if choice.fallback_reason and "gemma" not in settings.model else None
     detail = " ".join(filter(None, [choice.fallback_reason, gemma_remark, engine_remark]))
-    return Loaded(model, settings.model, engine.device, detail or None, engine.close)
+    return Loaded(model, settings.model, engine.device, detail or None, engine.close, model.prompter.family is not None)
 
 
 def _open_engine(
@@ -99,4 +99,4 @@ def _warm_up(model: ChatModel) -> None:
         max_tokens=2,
         response_format=ResponseFormat(type="json_object"),
     )
-    model.complete(model.prepare(request), [], JobContext())
+    model.complete(model.prepare(request), request, JobContext())

@@ -38,6 +38,8 @@ def create_app(settings: VisionSettings | None = None, load: Loader[Viewer] | No
         loaded = await slot.use()
         if body.stop or (body.response_format and body.response_format.type != "text"):
             raise InvalidInput("vision honours neither 'stop' nor 'response_format'. Leave them out.")
+        if body.tools:
+            raise InvalidInput("vision calls no tools. Leave them out.", param="tools")
         work = await asyncio.to_thread(lambda: loaded.backend.prepare(body, _pictures(body)))
         return await completion_response(body, loaded.model, queue.submit(request, work))
 

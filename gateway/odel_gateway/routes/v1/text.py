@@ -11,9 +11,9 @@ from odel.wire.common import ModelCard, ModelList
 from odel.wire.openai import ChatCompletionRequest, OpenAiEmbeddingRequest
 from odel.wire.rag import EmbeddingResponse
 from odel_gateway.agent.definition import DEFAULT_AGENT
-from odel_gateway.openai.models import model_names, no_such_model
-from odel_gateway.openai.reply import Reply
-from odel_gateway.openai.turn import CompletionTurn
+from odel_gateway.routes.v1.completions.models import model_names, no_such_model
+from odel_gateway.routes.v1.completions.reply import Reply
+from odel_gateway.routes.v1.completions.turn import CompletionTurn
 from odel_gateway.routes.v1.streams import stream_once_begun
 from odel_gateway.state import Gateway, Owner, counted_as_a_turn
 

@@ -5,9 +5,9 @@ from collections import deque
 import numpy as np
 
 from odel.errors import OdelError, Unavailable
-from odel_llm.ov.guessing import guess
 from odel_llm.ov.network import Network, Reading
 from odel_llm.ov.request import Request
+from odel_llm.ov.speculation import guess
 
 # A pass cannot be interrupted, so these bound how long a prompt delays a cancel, and pauses other streams.
 _PROMPT_TOKENS_IN_A_PASS, _PROMPT_TOKENS_BESIDE_REPLIES = 128, 48

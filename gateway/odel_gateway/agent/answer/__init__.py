@@ -1,0 +1,1 @@
+"""From the model's text to the reply that the user gets: cited, and spoken."""

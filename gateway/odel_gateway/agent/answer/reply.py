@@ -1,0 +1,114 @@
+"""All that the user is told in a turn, paragraph by paragraph: the gateway's own words, and the model's."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from odel.wire.events import Event, NoticeEvent, SourcesEvent, TextEvent
+from odel.wire.llm import Usage
+from odel_gateway.agent import prompts
+from odel_gateway.agent.acting import Ending, Failure
+from odel_gateway.agent.answer.speech import with_speech
+from odel_gateway.agent.evidence import Evidence
+from odel_gateway.context import TurnContext
+from odel_gateway.core.driver import Calls, Move
+from odel_gateway.core.transcript import Transcript
+from odel_gateway.documents.citations import Citer
+
+Events = AsyncGenerator[Event, None]
+
+
+class Reply:
+    def __init__(self, turn: TurnContext, transcript: Transcript, evidence: Evidence, *, as_json: bool) -> None:
+        self.calls: Calls | None = None
+        """With which the last `relay` ended."""
+        self._turn = turn
+        self._transcript = transcript
+        self._evidence = evidence
+        self._as_json = as_json
+        self._failures: dict[str, Failure] = {}
+        self._noticed: set[tuple[str, str]] = set()
+        self._sources_sent = 0
+        self._has_results = False
+        self._gap = ""
+
+    def say(self, text: str, *, already_spoken: bool = False) -> Events:
+        async def fixed() -> Events:
+            yield self._paragraph(text)
+
+        return fixed() if already_spoken else self._aloud(fixed())
+
+    def relay(self, moves: AsyncGenerator[Move, None], question: str) -> Events:
+        """One step of a driver."""
+        return self._aloud(self._relay(moves, question))
+
+    async def report(self, endings: list[Ending]) -> Events:
+        """Direct results go out at once. A failure waits, since a later call may make it good."""
+        for ending in endings:
+            self._has_results |= ending.result.status == "ok" and not ending.outcome.reading.sources
+            if ending.failure:
+                self._failures[ending.result.call.id] = ending.failure
+            if ending.outcome.reply:
+                async with aclosing(self.say(ending.outcome.reply, already_spoken=ending.outcome.spoken)) as events:
+                    async for event in events:
+                        yield event
+
+    def close(self) -> Events:
+        return self._aloud(self._due())
+
+    def is_new(self, notice: NoticeEvent) -> bool:
+        """Each step lays the prompt out again, and would repeat the notices on it."""
+        known, _ = (key := (notice.code, notice.message)) in self._noticed, self._noticed.add(key)
+        return not known
+
+    async def _due(self) -> Events:
+        """What must stand before the model's words."""
+        if new := self._evidence.sources[self._sources_sent :]:
+            self._sources_sent += len(new)
+            yield SourcesEvent(sources=new)
+        for notice in filter(self.is_new, self._evidence.notices()):
+            yield notice
+        standing = {result.call.id for result in self._transcript.failures()}
+        failures, self._failures = self._failures, {}
+        for call_id, failure in failures.items():
+            if self.is_new(notice := failure.notice.model_copy(update={"failure": call_id in standing})):
+                yield notice
+                if notice.failure:
+                    yield self._paragraph(failure.admission)
+
+    async def _relay(self, moves: AsyncGenerator[Move, None], question: str) -> Events:
+        self.calls, has_begun, sources = None, False, self._evidence.sources
+        citer = None
+        if sources and not self._as_json:
+            citer = Citer(self._evidence.support(question).sources_of, [question, *(each.text for each in sources)])
+        async with aclosing(moves):
+            async for move in moves:
+                if isinstance(move, Calls):
+                    self.calls = move
+                elif isinstance(move, Usage):
+                    self._turn.record.usage = move
+                elif not isinstance(move, TextEvent):
+                    if not isinstance(move, NoticeEvent) or self.is_new(move):
+                        yield move
+                elif delta := citer.feed(move.delta) if citer else move.delta:
+                    if has_begun:
+                        yield TextEvent(delta=delta)
+                        continue
+                    has_begun = True
+                    async for event in self._due():
+                        yield event
+                    yield self._paragraph(delta)
+        if citer and (delta := citer.flush()):
+            yield TextEvent(delta=delta) if has_begun else self._paragraph(delta)
+        rests_on_passages = has_begun and not (self.calls or self._has_results or self._evidence.reading.from_the_start)
+        if citer and rests_on_passages and not citer.has_cited:
+            message = "None of the passages found backs this reply, so it may not come from your documents."
+            yield NoticeEvent(code="reply_unsupported", message=message)
+            if self._evidence.was_searched_for:
+                yield self._paragraph(prompts.NOT_IN_THE_DOCUMENTS)
+
+    def _paragraph(self, start: str) -> TextEvent:
+        gap, self._gap = self._gap, "\n\n"
+        return TextEvent(delta=gap + start)
+
+    def _aloud(self, events: Events) -> Events:
+        return with_speech(self._turn, events) if self._turn.request.speak else events

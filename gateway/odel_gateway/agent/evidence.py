@@ -1,0 +1,83 @@
+"""The passages that a turn shows the model, as one numbered list."""
+
+from collections.abc import Iterator, Sequence
+
+from odel.errors import OdelError
+from odel.wire.events import NoticeEvent
+from odel.wire.rag import DocumentInfo, Source
+from odel_gateway.agent import prompts
+from odel_gateway.context import TurnContext
+from odel_gateway.core.history import Exchange
+from odel_gateway.documents import retrieval
+from odel_gateway.documents.questions import standing_alone
+from odel_gateway.documents.retrieval import Reading, Subject
+from odel_gateway.documents.support import Support
+from odel_gateway.documents.table_rows import rows_asked_about
+
+# The lines that `prompts.user_message` puts around passages.
+_PASSAGE_FRAME_TOKENS = 48
+
+
+class Evidence:
+    def __init__(self, turn: TurnContext) -> None:
+        self.sources: list[Source] = []
+        self.reading = Reading()
+        self.was_searched_for = False
+        """Whether the model itself looked for them, which it does when the user speaks of their documents."""
+        self._turn = turn
+        self._no_room = False
+
+    async def retrieve(
+        self, words: str, attached: Sequence[DocumentInfo], history: Sequence[Exchange], *, search: bool
+    ) -> NoticeEvent | None:
+        """Before the first step: that is quicker and surer than waiting for a small model to ask. Returns a failure."""
+        turn = self._turn
+        try:
+            if attached:
+                self.reading = await retrieval.read_attached(turn, words, attached)
+            if search and await turn.workspace.searchable_collections():
+                self.reading += await retrieval.search(turn, await standing_alone(turn.llm, words, history), words)
+        except OdelError as error:
+            message = f"I could not search your documents. {error.message}"
+            return NoticeEvent(code=error.code, message=message, failure=True)
+        return None
+
+    async def show(self, room: int) -> list[Source]:
+        """Those of the reading that are new, as far as they fit `room` tokens."""
+        unseen = retrieval.unseen(self.reading.sources, self.sources)
+        new = await retrieval.arrange(self._turn, unseen, room - _PASSAGE_FRAME_TOKENS, len(self.sources) + 1)
+        self._no_room |= bool(unseen and not new)
+        self.sources += new
+        return new
+
+    def notes(self, question: str, sources: Sequence[Source]) -> list[str]:
+        overviews = [
+            prompts.overview_note(subject.info, partly_read=len(self._read_of(subject)) < subject.info.chunks)
+            for subject in self.reading.subjects
+            if subject.info.overview or (self.reading.from_the_start and subject.info.chunks > 1)
+        ]
+        return [*overviews, *map(prompts.row_note, rows_asked_about(question, sources))]
+
+    def support(self, question: str) -> Support:
+        overviews = [(subject.info.title, subject.info.overview) for subject in self.reading.subjects]
+        return Support(question, self.sources, overviews)
+
+    def notices(self) -> Iterator[NoticeEvent]:
+        if self._no_room:
+            yield NoticeEvent(code="passages_dropped", message="The message left no room for passages. Shorten it.")
+        for subject in self.reading.subjects:
+            read, document = self._read_of(subject), subject.info
+            if len(read) < document.chunks:
+                pages = ", ".join(dict.fromkeys(str(source.page) for source in read if source.page))
+                which = "those closest to the question"
+                if self.reading.from_the_start:
+                    in_order = [source.chunk for source in read] == list(range(len(read)))
+                    which = "the first ones" if in_order else "the first ones and the one closest to the question"
+                yield NoticeEvent(
+                    code="document_partly_read",
+                    message=f"The reply rests on {len(read)} of the {document.chunks} passages of {document.title}: "
+                    f"{which}{f', on page {pages}' if pages else ''}. Later questions search all of it.",
+                )
+
+    def _read_of(self, subject: Subject) -> list[Source]:
+        return [source for source in self.sources if subject.holds(source)]

@@ -1,0 +1,1 @@
+"""Turning attachments into what the model can read."""

@@ -1,0 +1,161 @@
+"""Turning attachments into text, side by side."""
+
+import asyncio
+import io
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field
+
+from odel.errors import InvalidInput, OdelError
+from odel.pictures import has_more_frames
+from odel.wire.events import Event, NoticeEvent, TranscriptEvent, TranscriptProgressEvent
+from odel.wire.files import FileInfo, FileKind
+from odel.wire.rag import DocumentFiles, DocumentInfo, Metadata
+from odel.wire.stt import TranscriptProgress
+from odel_gateway.agent import prompts
+from odel_gateway.context import TurnContext
+from odel_gateway.core.history import Picture
+from odel_gateway.tools.pictures import look
+
+# A longer transcript is searched like a document, in place of filling the prompt.
+_INLINE_TRANSCRIPT_CHARACTERS = 1000
+# Some four minutes of speech. More is a meeting or a lecture, and not a message.
+_SPOKEN_MESSAGE_CHARACTERS = 4000
+_FAILED_TO = {"image": "look at", "audio": "make out", "document": "read"}
+
+
+@dataclass
+class Percept:
+    """What came of one attachment."""
+
+    file: FileInfo
+    events: list[Event] = field(default_factory=list)
+    words: str | None = None
+    note: str | None = None
+    picture: Picture | None = None
+    document: DocumentInfo | None = None
+    failure: str | None = None
+
+
+class Perception:
+    def __init__(self, turn: TurnContext) -> None:
+        self._turn = turn
+        self._percepts = [Percept(file) for file in turn.attachments]
+        self._recordings: list[asyncio.Task[Percept]] = []
+        # Progress, or None when an attachment is finished.
+        self._news: asyncio.Queue[Event | None] = asyncio.Queue()
+
+    @property
+    def words(self) -> str:
+        """What the user typed or, without a message, said."""
+        return self._turn.request.message or " ".join(percept.words for percept in self._percepts if percept.words)
+
+    @property
+    def notes(self) -> list[str]:
+        return [percept.note for percept in self._percepts if percept.note]
+
+    @property
+    def documents(self) -> list[DocumentInfo]:
+        return [percept.document for percept in self._percepts if percept.document]
+
+    @property
+    def failures(self) -> list[str]:
+        return [percept.failure for percept in self._percepts if percept.failure]
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [percept.picture for percept in self._percepts if percept.picture]
+
+    @property
+    def input_descriptions(self) -> dict[str, str]:
+        """By file id, for the pictures that are an agent's inputs."""
+        inputs = self._turn.briefing.pictures if self._turn.briefing else {}
+        return {picture.file_id: picture.description for picture in self.pictures if picture.file_id in inputs}
+
+    @property
+    def kinds_of_material(self) -> list[FileKind]:
+        """Of what came besides the user's words."""
+        return [percept.file.kind for percept in self._percepts if not percept.words and not percept.failure]
+
+    @property
+    def missed_everything(self) -> bool:
+        """A message is about what comes with it, so a reply without any of that would be made up."""
+        return bool(self.failures) and not self.kinds_of_material
+
+    async def run(self) -> AsyncGenerator[Event, None]:
+        self._recordings = [self._start(percept) for percept in self._percepts if percept.file.kind == "audio"]
+        tasks = self._recordings + [self._start(percept) for percept in self._percepts if percept.file.kind != "audio"]
+        try:
+            for task in tasks:
+                while not (task.done() and self._news.empty()):
+                    if progress := await self._news.get():
+                        yield progress
+                for event in task.result().events:
+                    yield event
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _start(self, percept: Percept) -> asyncio.Task[Percept]:
+        task = asyncio.create_task(self._perceive(percept))
+        task.add_done_callback(lambda _: self._news.put_nowait(None))
+        return task
+
+    async def _perceive(self, percept: Percept) -> Percept:
+        file = percept.file
+        try:
+            data = await self._turn.workspace.read_file(file.id)
+            await {"image": self._look, "audio": self._listen, "document": self._index}[file.kind](percept, data)
+        except OdelError as error:
+            percept.failure = f"I could not {_FAILED_TO[file.kind]} {file.name}. {error.message}"
+            percept.events.append(NoticeEvent(code=error.code, message=percept.failure, failure=True))
+        return percept
+
+    async def _listen(self, percept: Percept, recording: bytes) -> None:
+        request, file = self._turn.request, percept.file
+
+        def tell(progress: TranscriptProgress) -> None:
+            position, duration = round(1000 * progress.position), progress.duration and round(1000 * progress.duration)
+            self._news.put_nowait(TranscriptProgressEvent(file_id=file.id, position_ms=position, duration_ms=duration))
+
+        heard = await self._turn.services.stt.transcribe(recording, file.name, request.language, tell)
+        text = heard.text
+        percept.events.append(TranscriptEvent(text=text, file_id=file.id, language=heard.language))
+        percept.events += [NoticeEvent(**dict(notice)) for notice in heard.notices]
+        if not text:
+            raise InvalidInput("There is no speech in it. Check the microphone and record again.", code="no_speech")
+        if request.message is None and len(text) <= _SPOKEN_MESSAGE_CHARACTERS:
+            percept.words = text
+        elif len(text) <= _INLINE_TRANSCRIPT_CHARACTERS:
+            percept.note = prompts.recording_note(file, text)
+        else:
+            await self._index(percept, text.encode())
+
+    async def _look(self, percept: Percept, picture: bytes) -> None:
+        file, briefing = percept.file, self._turn.briefing
+        if self._turn.request.message is None and self._recordings:
+            await asyncio.wait(self._recordings)
+        # An agent's input has a question of its own, and its template says where the answer goes.
+        own = briefing.inputs[briefing.pictures[file.id]] if briefing and file.id in briefing.pictures else None
+        question = own.question if own and own.question and not self.words else prompts.vision_question(self.words)
+        gets_pixels = self._turn.llm.upstream.endpoint.sees and not own
+        description = "" if gets_pixels else await look(self._turn, picture, file.name, question)
+        percept.picture = Picture(file_id=file.id, description=description, drawn=False)
+        pictures = [other for other in self._turn.attachments if other.kind == "image"]
+        if not own:
+            percept.note = prompts.picture_note(file, description, pictures.index(file) + 1, len(pictures))
+        if await asyncio.to_thread(has_more_frames, picture, file.name):
+            message = f"{file.name} has several frames or pages, and only the first was looked at."
+            percept.events.append(NoticeEvent(code="first_frame_only", message=message))
+
+    async def _index(self, percept: Percept, document: bytes) -> None:
+        file = percept.file
+        metadata: Metadata = {"title": file.name, "file_id": file.id}
+        collection = await self._turn.workspace.own_collection()
+        result = await self._turn.services.rag.add(
+            collection, DocumentFiles([(file.id, io.BytesIO(document))], metadata)
+        )
+        if result.errors:
+            raise InvalidInput(result.errors[0].message, code=result.errors[0].code)
+        percept.document = result.documents[0]
+        percept.events += [NoticeEvent(**dict(notice)) for notice in result.notices]

@@ -1,0 +1,87 @@
+"""Keeping the transcript: what the model reads at each step, within its context."""
+
+from collections.abc import Sequence
+
+from odel.wire.events import NoticeEvent
+from odel.wire.rag import Source
+from odel_gateway.agent import prompts
+from odel_gateway.agent.acting import Ending
+from odel_gateway.agent.evidence import Evidence
+from odel_gateway.agent.memory.window import Memory
+from odel_gateway.agent.perceive.perception import Perception
+from odel_gateway.context import TurnContext
+from odel_gateway.core.calls import Result, Step
+from odel_gateway.core.transcript import Transcript
+from odel_gateway.documents.retrieval import passage
+
+
+class TranscriptWriter:
+    def __init__(self, turn: TurnContext, memory: Memory, evidence: Evidence, steps: Sequence[Step]) -> None:
+        turn.record.trace.steps += steps
+        self.transcript = Transcript(steps=turn.record.trace.steps)
+        self.question = ""
+        """What the model is asked: the user's words, or an agent's prompt."""
+        self._turn = turn
+        self._memory = memory
+        self._evidence = evidence
+        self._message = ""
+
+    async def begin(self, seen: Perception) -> NoticeEvent | None:
+        """Write the user's message, with what was perceived and retrieved. Returns a failure to retrieve."""
+        turn, evidence, transcript = self._turn, self._evidence, self.transcript
+        transcript.words = self.question = seen.words
+        if turn.briefing:
+            transcript.words = seen.words or turn.briefing.blind()
+            self.question = turn.briefing.render(seen.words, seen.input_descriptions)
+        turn.record.words = seen.words or self.question
+        turn.record.trace.pictures += seen.pictures
+        if seen.missed_everything:
+            return None
+        self.question = self.question or (prompts.ABOUT_A_DOCUMENT if seen.documents else prompts.ABOUT_A_PICTURE)
+        turn.record.prompt = self._message = prompts.user_message(self.question, seen.notes)
+        if history := await self._memory.history():
+            transcript.previous = history[-1]
+        # A question that comes with a file is about that file, unless the request says where else to look.
+        search = bool(turn.request.collections) or not (seen.documents or seen.notes)
+        failure = await evidence.retrieve(transcript.words or self.question, seen.documents, history, search=search)
+        if evidence.reading.sources:
+            sources = await evidence.show(await self._room())
+            notes = [*evidence.notes(self.question, sources), *seen.notes]
+            self._message = prompts.user_message(self.question, notes, sources)
+        return failure
+
+    async def lay_out(self) -> list[NoticeEvent]:
+        """Before each step, since results may push earlier turns out."""
+        laid_out = await self._memory.prompt(self._message, self.question, self._turn.record.trace)
+        self.transcript.opening = laid_out.messages
+        self._turn.record.prompt = laid_out.reminder + self._message
+        return laid_out.notices
+
+    async def add(self, endings: Sequence[Ending]) -> list[NoticeEvent]:
+        """The results share the room that is left."""
+        trace, results, notices = self._turn.record.trace, [], []
+        room = await self._room() // len(endings)
+        for ending in endings:
+            outcome, result = ending.outcome, ending.result
+            trace.pictures += [outcome.picture] if outcome.picture else []
+            trace.links += outcome.links
+            if outcome.reading.sources:
+                self._evidence.reading += outcome.reading
+                self._evidence.was_searched_for = True
+                result.content = self._with_passages(result, await self._evidence.show(room))
+            elif (size := (await self._turn.llm.count([result.content])).counts[0]) > room:
+                kept = len(result.content) * room // size
+                message = f"The model has room for {kept:,} of the {len(result.content):,} characters from {result.call.name}."
+                notices.append(NoticeEvent(code="result_cut", message=message))
+                result.content = f"{result.content[:kept]} …"
+            results.append(result)
+        self.transcript.steps.append(Step(results=results))
+        return notices
+
+    def _with_passages(self, result: Result, new: Sequence[Source]) -> str:
+        if not new:
+            return f"{result.content} They are in the user's message."
+        return "\n\n".join([result.content, *map(passage, new), *self._evidence.notes(self.question, new)])
+
+    async def _room(self) -> int:
+        return await self._memory.room_beside(self._message, self._turn.record.trace)

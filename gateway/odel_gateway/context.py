@@ -1,0 +1,31 @@
+"""What a turn is given to work with."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from odel.wire.files import FileInfo
+from odel.wire.gateway import ChatRequest
+from odel_gateway.core.templates import Briefing
+from odel_gateway.core.workspace import TurnRecord, Workspace
+from odel_gateway.settings import GatewaySettings
+from odel_gateway.upstream import Services
+from odel_gateway.upstream.llm import Llm
+
+
+@dataclass(frozen=True)
+class TurnContext:
+    request: ChatRequest
+    attachments: list[FileInfo]
+    workspace: Workspace
+    services: Services
+    llm: Llm
+    settings: GatewaySettings
+    briefing: Briefing | None = None
+    record: TurnRecord = field(default_factory=TurnRecord)
+    ask_approval: Callable[[str], Awaitable[bool]] | None = None
+    """From the moment that it is called, an answer for that call's id is accepted. None if nobody could answer."""
+
+    def now(self) -> datetime:
+        return datetime.now(ZoneInfo(self.request.time_zone or self.settings.time_zone))

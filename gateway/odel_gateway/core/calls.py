@@ -1,0 +1,50 @@
+"""Tool calls, and what came of them."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from odel.wire.llm import FunctionCall, Message, ToolCall
+from odel_gateway.core.ids import new_id
+
+Arguments = dict[str, Any]
+
+
+class Call(BaseModel):
+    id: str = Field(default_factory=lambda: new_id("call"))
+    name: str
+    arguments: Arguments
+
+    def repeats(self, other: "Call") -> bool:
+        return (self.name, self.arguments) == (other.name, other.arguments)
+
+    def as_openai(self) -> ToolCall:
+        arguments = json.dumps(self.arguments, ensure_ascii=False)
+        return ToolCall(id=self.id, function=FunctionCall(name=self.name, arguments=arguments))
+
+
+class Result(BaseModel):
+    call: Call
+    content: str
+    status: Literal["ok", "failed", "invalid", "withheld"] = "ok"
+    """A call with invalid arguments, like one that was withheld, did not run."""
+    direct: bool = False
+    """Whether the user has been told of it already."""
+
+    @property
+    def ran(self) -> bool:
+        return self.status in ("ok", "failed")
+
+
+class Step(BaseModel):
+    """The calls that the model made at one time, with what came of them."""
+
+    results: list[Result]
+
+    def messages(self) -> list[Message]:
+        calls = Message(role="assistant", tool_calls=[result.call.as_openai() for result in self.results])
+        return [
+            calls,
+            *(Message(role="tool", tool_call_id=each.call.id, content=each.content) for each in self.results),
+        ]

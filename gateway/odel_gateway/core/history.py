@@ -1,0 +1,50 @@
+"""What the agent knows of a conversation's earlier turns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from odel.wire.rag import Source
+from odel_gateway.core.calls import Step
+
+
+class Picture(BaseModel, frozen=True):
+    file_id: str
+    description: str
+    """What vision saw in it, or the prompt that it was drawn from. Empty if the model saw the pixels."""
+    drawn: bool
+
+
+class Trace(BaseModel):
+    """What a turn leaves for follow-ups to refer to."""
+
+    pictures: list[Picture] = []
+    steps: list[Step] = []
+    links: list[str] = []
+    """Those that a search of the web gave, which may then be read."""
+
+
+class Summary(BaseModel, frozen=True):
+    """What is left of a turn once its text no longer fits the prompt."""
+
+    facts: list[str]
+    """What the user told of themselves and their affairs. These are given up last."""
+    gist: str
+
+
+@dataclass(frozen=True)
+class Exchange:
+    words: str
+    """What the user typed or said."""
+    prompt: str
+    """The same, with everything that was added for the model."""
+    reply: str
+    turn_id: str = ""
+    trace: Trace = field(default_factory=Trace)
+    summary: Summary | None = None
+    sources: Sequence[Source] = ()
+
+
+def pictures_in(history: Sequence[Exchange]) -> list[Picture]:
+    return [picture for exchange in history for picture in exchange.trace.pictures]

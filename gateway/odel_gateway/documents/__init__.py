@@ -1,0 +1,1 @@
+"""The user's documents: collections, retrieval and citations."""

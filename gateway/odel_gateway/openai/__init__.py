@@ -1,1 +1,0 @@
-"""OpenAI's API, for the programs that already speak it."""

@@ -1,0 +1,1 @@
+"""Chat completions, translated into a turn and back."""

@@ -1,0 +1,25 @@
+"""A completion brings its whole history and its own schemas, so it has limits that /chat does not need."""
+
+import json
+
+from odel.errors import TooLarge
+from odel.wire.common import MOST_CHARACTERS
+from odel.wire.llm import LARGEST_SCHEMA
+from odel.wire.openai import ChatCompletionRequest
+from odel_gateway.routes.v1.completions.rounds import DRAWING
+
+_MOST_MEDIA = 128
+
+
+def check_limits(request: ChatCompletionRequest) -> None:
+    characters = media = 0
+    for message in request.messages:
+        words, drawings = DRAWING.subn("", message.text)
+        characters += len(words)
+        media += drawings + sum(part.type != "text" for part in message.parts)
+    if characters > MOST_CHARACTERS or media > _MOST_MEDIA:
+        limits = f"{MOST_CHARACTERS:,} characters, and {_MOST_MEDIA} pictures and recordings"
+        raise TooLarge(f"The messages may hold {limits}. Leave out the oldest.", param="messages")
+    tools = [tool.function.model_dump() for tool in request.tools or []]
+    if any(len(json.dumps(tool)) > LARGEST_SCHEMA for tool in tools):
+        raise TooLarge(f"A tool is over {LARGEST_SCHEMA:,} characters. Shorten it.", param="tools")

@@ -1,0 +1,1 @@
+"""Plain functions on text: sentences, terms and shortening."""
