@@ -8,8 +8,8 @@ from typing import Any
 import gradio as gr
 
 from odel.client import Odel
-from odel.errors import NotFound, OdelError
-from odel.wire.events import DoneEvent, NoticeEvent, TextEvent
+from odel.errors import Conflict, NotFound, OdelError
+from odel.wire.events import ApprovalNeededEvent, DoneEvent, NoticeEvent, TextEvent
 
 odel = Odel()
 
@@ -26,6 +26,10 @@ def reply(message: str, history: list[dict[str, Any]], model: str, request: gr.R
             if isinstance(event, TextEvent):
                 text += event.delta
                 yield text
+            elif isinstance(event, ApprovalNeededEvent):
+                # This page does not ask, and unanswered the turn would wait until the time ran out.
+                with suppress(Conflict):
+                    odel.approve(event.turn_id, event.call_id, approved=False)
             elif isinstance(event, NoticeEvent):
                 gr.Warning(escape(event.message))
             elif isinstance(event, DoneEvent) and event.error:

@@ -7,8 +7,8 @@ from contextlib import suppress
 import streamlit as st
 
 from odel.client import Odel
-from odel.errors import NotFound, OdelError
-from odel.wire.events import DoneEvent, NoticeEvent, TextEvent
+from odel.errors import Conflict, NotFound, OdelError
+from odel.wire.events import ApprovalNeededEvent, DoneEvent, NoticeEvent, TextEvent
 
 odel = st.cache_resource(Odel)()
 # Odel keeps the conversation. With its id in the address, it outlives a reload.
@@ -19,6 +19,10 @@ def reply(question: str) -> Iterator[str]:
     for event in odel.stream(question, conversation_id=conversation):
         if isinstance(event, TextEvent):
             yield event.delta
+        elif isinstance(event, ApprovalNeededEvent):
+            # This page does not ask, and unanswered the turn would wait until the time ran out.
+            with suppress(Conflict):
+                odel.approve(event.turn_id, event.call_id, approved=False)
         elif isinstance(event, NoticeEvent):
             st.warning(event.message)
         elif isinstance(event, DoneEvent) and event.error:

@@ -1,22 +1,23 @@
 import asyncio
+import inspect
 import json
 import os
 import uuid
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing, suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import httpx
 from pydantic import ValidationError
 
 from odel.client.connection import Connection, Unreachable
-from odel.errors import InvalidInput, OdelError, rebuild
+from odel.errors import Conflict, InvalidInput, OdelError, rebuild
 from odel.urls import path_segment
 from odel.wire.agents import AgentInfo
 from odel.wire.common import Page
-from odel.wire.events import DoneEvent, Event, StartEvent
-from odel.wire.gateway import CollectionInfo, Conversation, ConversationSummary, GatewayHealth
+from odel.wire.events import ApprovalNeededEvent, DoneEvent, Event, StartEvent
+from odel.wire.gateway import CollectionInfo, Conversation, ConversationSummary, Fact, GatewayHealth
 from odel.wire.rag import DocumentInfo, IngestResult, Metadata, ReembedProgress, SearchResults, Source, TextDocument
 from odel.wire.tts import Voice
 
@@ -42,15 +43,34 @@ class AsyncOdel:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    @property
+    def url(self) -> str:
+        return self._connection.url
+
     async def close(self) -> None:
         await self._connection.close()
 
-    async def chat(self, /, message: str | None = None, *, files: Sequence[File] = (), **fields: Any) -> DoneEvent:
-        """A whole turn. One that fails raises its error. `fields` are those of POST /chat."""
-        done = [event async for event in self.stream(message, files=files, **fields) if isinstance(event, DoneEvent)]
-        if done[0].error:
-            raise rebuild(done[0].error)
-        return done[0]
+    async def chat(
+        self,
+        /,
+        message: str | None = None,
+        *,
+        files: Sequence[File] = (),
+        on_approval: Callable[[ApprovalNeededEvent], bool | Awaitable[bool]] | None = None,
+        **fields: Any,
+    ) -> DoneEvent:
+        """A whole turn. One that fails raises its error. `fields` are those of POST /chat.
+
+        `on_approval` says whether a call that needs approval may run. Without it, each is declined.
+        """
+        async with aclosing(self.stream(message, files=files, **fields)) as events:
+            async for event in events:
+                if isinstance(event, ApprovalNeededEvent):
+                    approved = await _in_time(on_approval(event), event) if on_approval else False
+                    # If the call was decided meanwhile, the turn goes on with that decision.
+                    with suppress(Conflict):
+                        await self.approve(event.turn_id, event.call_id, approved)
+        return result_of(event)
 
     async def stream(
         self, /, message: str | None = None, *, files: Sequence[File] = (), **fields: Any
@@ -60,13 +80,10 @@ class AsyncOdel:
         form = {name: "" if value == [] else value for name, value in fields.items()}
         options = {"data": form, "files": await _as_parts(files)} if files else {"json": fields}
         headers = _ACCEPT_AND_FOLLOW | {"Idempotency-Key": uuid.uuid4().hex}
-        try:
-            start = await self._connection.ask(StartEvent, "POST", "/chat", headers=headers, **options)
-        except Unreachable as error:
-            if not isinstance(error.__cause__, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
-                raise
-            # The turn may have started. If so, the key finds it again.
-            start = await self._connection.ask(StartEvent, "POST", "/chat", headers=headers, **options)
+        # If the first try started the turn, the key finds it again.
+        start = await _again_if_cut(
+            lambda: self._connection.ask(StartEvent, "POST", "/chat", headers=headers, **options)
+        )
         async with aclosing(self._attend(start, cancel_if_left=not fields.get("background"))) as events:
             async for event in events:
                 yield event
@@ -86,6 +103,14 @@ class AsyncOdel:
     async def cancel(self, turn_id: str) -> None:
         await self._connection.request("POST", f"/turns/{path_segment(turn_id)}/cancel")
 
+    async def approve(self, turn_id: str, call_id: str, approved: bool = True) -> None:
+        """Answers an `approval_needed` event. Raises `Conflict` if the call no longer waits."""
+        # Taken for its truth, a typed "n" or a coroutine that nobody awaited would be a yes.
+        if not isinstance(approved, bool):
+            raise TypeError(f"An approval is True or False, not {type(approved).__name__}.")
+        path = f"/turns/{path_segment(turn_id)}/approvals/{path_segment(call_id)}"
+        await _again_if_cut(lambda: self._connection.request("POST", path, json={"approved": approved}))
+
     async def conversations(self) -> list[ConversationSummary]:
         return await self._all(Page[ConversationSummary], "/conversations")
 
@@ -100,6 +125,19 @@ class AsyncOdel:
 
     async def erase(self, conversation_id: str) -> None:
         await self._connection.request("DELETE", _conversation(conversation_id))
+
+    async def facts(self) -> list[Fact]:
+        """What is remembered across conversations, the oldest first."""
+        return await self._all(Page[Fact], "/facts")
+
+    async def forget(self, fact_id: str) -> None:
+        # An empty id would leave the path that erases them all.
+        if not fact_id:
+            raise InvalidInput("Name the fact to forget, or call forget_all.", param="fact_id")
+        await self._connection.request("DELETE", f"/facts/{path_segment(fact_id)}")
+
+    async def forget_all(self) -> None:
+        await self._connection.request("DELETE", "/facts")
 
     async def download(self, file_id: str) -> bytes:
         return (await self._connection.request("GET", f"/files/{path_segment(file_id)}")).content
@@ -185,6 +223,33 @@ class AsyncOdel:
             page = await self._connection.ask(shape, "GET", path, params={"cursor": page.next_cursor})
             items += page.data
         return items
+
+
+def result_of(last: Event) -> DoneEvent:
+    """A stream ends with `done`, or else raises."""
+    done = cast(DoneEvent, last)
+    if done.error:
+        raise rebuild(done.error)
+    return done
+
+
+async def _in_time(answer: bool | Awaitable[bool], call: ApprovalNeededEvent) -> bool:
+    """The gateway has declined the call by the end of its time, so waiting longer would only hold up the result."""
+    if not inspect.isawaitable(answer):
+        return answer
+    with suppress(TimeoutError):
+        return await asyncio.wait_for(answer, call.timeout_ms / 1000)
+    return False
+
+
+async def _again_if_cut(request: Callable[[], Awaitable[Item]]) -> Item:
+    """Only for a request that does no harm if it arrives twice."""
+    try:
+        return await request()
+    except Unreachable as error:
+        if not isinstance(error.__cause__, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
+            raise
+        return await request()
 
 
 def _conversation(conversation_id: str) -> str:

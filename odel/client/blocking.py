@@ -3,11 +3,14 @@
 import asyncio
 import sys
 import threading
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Sequence
+from contextlib import closing, suppress
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from odel.client.asynchronous import AsyncOdel
+from odel.client.asynchronous import AsyncOdel, File, result_of
+from odel.errors import Conflict
+from odel.wire.events import ApprovalNeededEvent, DoneEvent
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -52,6 +55,10 @@ class Odel:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def url(self) -> str:
+        return self._client.url
+
     def close(self) -> None:
         if self._thread.is_alive():
             self._run(self._loop.shutdown_asyncgens())
@@ -78,16 +85,38 @@ class Odel:
             tidied.wait(10)
             raise
 
-    chat = _waiting(AsyncOdel.chat)
+    def chat(
+        self,
+        /,
+        message: str | None = None,
+        *,
+        files: Sequence[File] = (),
+        on_approval: Callable[[ApprovalNeededEvent], bool] | None = None,
+        **fields: Any,
+    ) -> DoneEvent:
+        """As `AsyncOdel.chat`. `on_approval` runs in the caller's thread, so it may block, and may use this client."""
+        with closing(self.stream(message, files=files, **fields)) as events:
+            for event in events:
+                if isinstance(event, ApprovalNeededEvent):
+                    approved = on_approval(event) if on_approval else False
+                    # If the call was decided meanwhile, the turn goes on with that decision.
+                    with suppress(Conflict):
+                        self.approve(event.turn_id, event.call_id, approved)
+        return result_of(event)
+
     stream = _iterating(AsyncOdel.stream)
     retry = _iterating(AsyncOdel.retry)
     follow = _iterating(AsyncOdel.follow)
     cancel = _waiting(AsyncOdel.cancel)
+    approve = _waiting(AsyncOdel.approve)
     conversations = _waiting(AsyncOdel.conversations)
     conversation = _waiting(AsyncOdel.conversation)
     undo = _waiting(AsyncOdel.undo)
     rename = _waiting(AsyncOdel.rename)
     erase = _waiting(AsyncOdel.erase)
+    facts = _waiting(AsyncOdel.facts)
+    forget = _waiting(AsyncOdel.forget)
+    forget_all = _waiting(AsyncOdel.forget_all)
     download = _waiting(AsyncOdel.download)
     health = _waiting(AsyncOdel.health)
     models = _waiting(AsyncOdel.models)

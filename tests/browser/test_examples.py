@@ -13,6 +13,7 @@ import pytest
 import uv
 from playwright.sync_api import expect
 
+from tests.client.office import furnish
 from tests.support.servers import answers, free_ports, wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -50,8 +51,15 @@ def tab(tab):
     return tab
 
 
+def expect_a_call_to_be_declined(tab, stack, box):
+    stack.llm.will_choose("mail", to="ann")
+    box.fill("Mail ann")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_text("I did not run mail. It was declined.").first).to_be_visible()
+
+
 @pytest.mark.slow
-def test_gradio_remembers_and_forgets_on_undo_and_clear(tab, stack, programs):
+def test_gradio_remembers_and_forgets_on_undo_and_clear_and_declines_a_call(tab, stack, programs):
     def ask(text):
         stack.llm.will_reply(f"Heard {text}.")
         tab.get_by_test_id("textbox").fill(text)
@@ -60,7 +68,7 @@ def test_gradio_remembers_and_forgets_on_undo_and_clear(tab, stack, programs):
         expect(tab.get_by_role("button", name="Undo")).to_be_visible()
         return [word for word in ("apple", "pear", "plum", "fig") if word in stack.llm.prompts[-1]]
 
-    with running(stack, programs / "python", "gradio_chat.py") as url:
+    with running(furnish(stack), programs / "python", "gradio_chat.py") as url:
         tab.goto(url)
         expect(tab.get_by_label("Model")).to_have_value("default")
         assert [ask("apple"), ask("pear")] == [["apple"], ["apple", "pear"]]
@@ -70,11 +78,12 @@ def test_gradio_remembers_and_forgets_on_undo_and_clear(tab, stack, programs):
         tab.get_by_role("button", name="Clear").click()
         expect(tab.get_by_test_id("bot")).to_have_count(0)
         assert ask("fig") == ["fig"]
+        expect_a_call_to_be_declined(tab, stack, tab.get_by_test_id("textbox"))
 
 
 @pytest.mark.slow
-def test_streamlit_remembers_across_a_reload(tab, stack, programs):
-    with running(stack, programs / "streamlit", "run", "streamlit_chat.py") as url:
+def test_streamlit_remembers_across_a_reload_and_declines_a_call(tab, stack, programs):
+    with running(furnish(stack), programs / "streamlit", "run", "streamlit_chat.py") as url:
         tab.goto(url)
         for text in ("apple", "pear"):
             stack.llm.will_reply(f"Heard {text}.")
@@ -83,10 +92,12 @@ def test_streamlit_remembers_across_a_reload(tab, stack, programs):
             expect(tab.get_by_text(f"Heard {text}.")).to_be_visible()
             tab.reload()
             expect(tab.get_by_text("Heard apple.")).to_be_visible()
+        expect_a_call_to_be_declined(tab, stack, tab.get_by_placeholder("Message Odel"))
     assert "apple" in stack.llm.prompts[1]
 
 
-def test_a_plain_page_on_another_origin_follows_the_events(tab, stack):
+def test_a_plain_page_on_another_origin_follows_the_events_and_declines_a_call(tab, stack):
+    furnish(stack)
     handler = functools.partial(SimpleHTTPRequestHandler, directory=ROOT / "examples")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -94,4 +105,5 @@ def test_a_plain_page_on_another_origin_follows_the_events(tab, stack):
         tab.get_by_label("Message").fill("hi")
         tab.keyboard.press("Enter")
         expect(tab.locator("#reply")).to_have_text("Fine.")
+        expect_a_call_to_be_declined(tab, stack, tab.get_by_label("Message"))
         server.shutdown()

@@ -34,9 +34,13 @@ def until_text(events):
 
 def test_both_clients_have_the_same_methods():
     def methods(client):
-        return {name: inspect.signature(value) for name, value in vars(client).items() if name[0] != "_"}
+        functions = inspect.getmembers(client, inspect.isfunction)
+        return {name: inspect.signature(function) for name, function in functions if name[0] != "_"}
 
-    assert methods(Odel) == methods(AsyncOdel)
+    blocking, awaited = methods(Odel), methods(AsyncOdel)
+    # Only the async client can await an approval callback, so the types of the two `chat` methods differ.
+    assert list(blocking.pop("chat").parameters) == list(awaited.pop("chat").parameters)
+    assert blocking == awaited
 
 
 def test_a_turn_with_files_and_a_conversation(odel, stack, tmp_path):
@@ -60,6 +64,23 @@ def test_a_collection_is_filled_searched_and_removed(odel):
     odel.remove_collection("home")
     with pytest.raises(NotFound):
         odel.documents(collection="home")
+
+
+def test_facts_are_listed_and_forgotten(office):
+    facts = ["I keep bees.", "I live in Oslo.", "I play chess."]
+    office.llm.will_call(*(("remember", {"fact": fact}) for fact in facts))
+    with Odel(office.http.url) as odel:
+        odel.chat(f"Remember: {' '.join(facts)}")
+        first, *rest = kept = odel.facts()
+        assert sorted(fact.text for fact in kept) == facts
+        odel.forget(first.id)
+        with pytest.raises(NotFound):
+            odel.forget(first.id)
+        with pytest.raises(InvalidInput):
+            odel.forget("")
+        assert odel.facts() == rest
+        odel.forget_all()
+        assert odel.facts() == []
 
 
 def test_the_async_client_streams_turns_side_by_side(stack):
