@@ -1,26 +1,17 @@
 """`odel ask` through pipes, and `odel chat` on a pseudo-terminal."""
 
 import json
-import os
-import subprocess
-import sys
-import termios
+from zoneinfo import ZoneInfoNotFoundError
 
-import pexpect.fdpexpect
 import pytest
+import tzlocal
 from typer.testing import CliRunner
 
 from odel.cli import app
+from tests.client.office import furnish
+from tests.client.screen import on_a_terminal
 from tests.support import samples
 from tests.support.scripted import Pause
-
-# Not pexpect.spawn, which runs Python in a fork of this process, among native libraries that do not survive one.
-CHAT_ON_A_TERMINAL = """
-import os, signal, sys
-os.login_tty(0)
-signal.signal(signal.SIGINT, signal.SIG_DFL)  # A run in the background would pass on its deafness to Ctrl-C.
-os.execv(sys.executable, [sys.executable, "-m", "odel", "chat"])
-"""
 
 
 @pytest.fixture
@@ -60,42 +51,57 @@ def test_exit_codes(ask, stack, tmp_path):
     assert ask("Draw").exit_code == 3
 
 
+def test_reasoning_stays_out_and_further_passages_are_listed(native):
+    furnish(native, reasons=True)
+    native.add_documents(boiler="The boiler warranty lasts seven years.", roof="The roof was tiled during spring.")
+    calls = [("search_documents", {"query": "roof tiled"}), ("calculate", {"expression": "6 * 7"})]
+    native.llm.will_call(*calls, saying="<think>Hm.</think>The boiler warranty lasts seven years.")
+    native.llm.will_reply("<think>So.</think>The roof was tiled during spring.")
+    result = CliRunner().invoke(app, ["ask", "Boiler warranty?", "--url", native.http.url])
+    assert (" ".join(result.stdout.split()), result.stderr) == (
+        "The boiler warranty lasts seven years [1]. The roof was tiled during spring [2].",
+        "[1] boiler\n[2] roof\n",
+    )
+
+
+def test_the_time_zone_is_sent_and_an_unknown_one_blocks_nothing(office, monkeypatch):
+    def time_in(zone):
+        monkeypatch.setattr(tzlocal, "get_localzone_name", zone)
+        office.llm.will_call(("calculate", {"expression": "now"}))
+        assert CliRunner().invoke(app, ["ask", "Now?", "--conversation", "c", "--url", office.http.url]).exit_code == 0
+        return office.http.get("/conversations/c").json()["messages"][-1]["tool_calls"][0]["content"]
+
+    def unnamed():
+        raise ZoneInfoNotFoundError
+
+    furnish(office, time_zone="America/Lima")
+    assert "Asia/Tokyo" in time_in(lambda: "Asia/Tokyo")
+    assert "America/Lima" in time_in(lambda: "Mars/Olympus")
+    assert "America/Lima" in time_in(unnamed)
+
+
 def test_a_chat(stack, tmp_path):
     (tmp_path / "my cat.png").write_bytes(samples.picture())
-    environment = os.environ | {"ODEL_URL": stack.http.url, "XDG_STATE_HOME": str(tmp_path), "TERM": "xterm"}
-    environment["PROMPT_TOOLKIT_NO_CPR"] = "1"
-    ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (24, 80))
-    command = [sys.executable, "-c", CHAT_ON_A_TERMINAL]
-    process = subprocess.Popen(command, stdin=theirs, cwd=tmp_path, env=environment)
-    os.close(theirs)
-    chat = pexpect.fdpexpect.fdspawn(ours, encoding="utf-8", timeout=60, use_poll=True)
-
-    def enter(line, expected):
-        chat.expect_exact("\x1b[?2004h")  # The prompt has taken over the terminal.
-        chat.send(line + "\r")
-        chat.expect_exact(expected)
-
-    stack.llm.will_reply("A **cat** <b>\x1b[2J.")
-    enter("<img>'my cat.png'<img> What?", "\x1b[1mcat\x1b[0m <b> [2J.")
-    stack.llm.will_reply("Once", pause := Pause(), " upon")
-    enter("A story", "Once")
-    chat.send("\x03")
-    chat.expect_exact("Stopped.")
-    assert pause.abandoned.wait(20)
-    enter("/undo", "forgotten")
-    enter("/attach my\\ cat.png", "Attached: my cat.png")
-    enter("/model big", "Choose from default")
-    enter("And this?", "Fine.")
-    assert ("What?" in stack.llm.prompts[-1], "A story" in stack.llm.prompts[-1], len(stack.vision.seen)) == (
-        True,
-        False,
-        2,
-    )
-    enter("/clear", "new conversation")
-    stack.llm.will_choose("generate_image", prompt="a fox")
-    enter("Draw", "Saved a-fox")
-    enter("/quit", "\n")
-    chat.expect(pexpect.EOF)
-    assert (process.wait(), len(list(tmp_path.glob("a-fox-*.png")))) == (0, 1)
-    assert len(stack.http.get("/conversations").json()["data"]) == 2
+    with on_a_terminal(stack, tmp_path, "chat") as chat:
+        stack.llm.will_reply("A **cat** <b>\x1b[2J.")
+        chat.enter("<img>'my cat.png'<img> What?", "\x1b[1mcat\x1b[0m <b> [2J.")
+        stack.llm.will_reply("Once", pause := Pause(), " upon")
+        chat.enter("A story", "Once")
+        chat.send("\x03")
+        chat.expect_exact("Stopped.")
+        assert pause.abandoned.wait(20)
+        chat.enter("/undo", "forgotten")
+        chat.enter("/attach my\\ cat.png", "Attached: my cat.png")
+        chat.enter("/model big", "Choose from default")
+        chat.enter("And this?", "Fine.")
+        assert ("What?" in stack.llm.prompts[-1], "A story" in stack.llm.prompts[-1], len(stack.vision.seen)) == (
+            True,
+            False,
+            2,
+        )
+        chat.enter("/clear", "new conversation")
+        stack.llm.will_choose("generate_image", prompt="a fox")
+        chat.enter("Draw", "Saved a-fox")
+        chat.enter("/quit", "\n")
+        assert (chat.exit_code(), len(list(tmp_path.glob("a-fox-*.png")))) == (0, 1)
+        assert len(stack.http.get("/conversations").json()["data"]) == 2

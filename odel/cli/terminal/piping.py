@@ -9,12 +9,14 @@ from typing import Any
 import typer
 
 from odel.cli.options import printable
+from odel.cli.terminal.approvals import settle_approval
 from odel.cli.terminal.files import Upload, save_picture, take_inline_files
+from odel.cli.terminal.time_zone import stream_in_own_zone
 from odel.client import Odel
 from odel.errors import OdelError
 from odel.media import TEXT, decode_text, identify
 from odel.wire.common import ErrorBody
-from odel.wire.events import DoneEvent, ImageEvent, TextEvent
+from odel.wire.events import ApprovalNeededEvent, DoneEvent, ImageEvent, TextEvent
 
 FAILED, PARTLY_FAILED = 1, 3
 # More would take minutes to read on a CPU, so it goes as a document, of which the passages that matter are read.
@@ -27,10 +29,12 @@ def ask_once(
     try:
         question, files = take_inline_files(question)
         question, piped = _with_standard_input(question)
-        with closing(odel.stream(question or None, files=[*paths, *files, *piped], **fields)) as events:
+        with closing(stream_in_own_zone(odel, question or None, files=[*paths, *files, *piped], **fields)) as events:
             for event in events:
                 if isinstance(event, TextEvent) and not as_json:
                     typer.echo(printable(event.delta, "\n\t") if sys.stdout.isatty() else event.delta, nl=False)
+                elif isinstance(event, ApprovalNeededEvent):
+                    settle_approval(odel, event, sys.stderr)
                 elif isinstance(event, ImageEvent):
                     _remark(f"Saved {save_picture(odel, event, output)}")
                 elif isinstance(event, DoneEvent):

@@ -1,5 +1,7 @@
 """One reply, drawn while it arrives."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from markdown_it import MarkdownIt
@@ -31,9 +33,11 @@ class ReplyView:
         self._unsettled = ""
         self._spinner = Spinner("dots", Text("Thinking", style="dim"))
         self._busy = True
-        self._live = Live(console=console, transient=True, get_renderable=self._draw)
+        self._running: set[str] = set()
 
     def __enter__(self) -> Self:
+        # A Live that is started again would erase as many lines as it last drew, so each start has a new one.
+        self._live = Live(console=self._console, transient=True, get_renderable=self._draw)
         self._live.start()
         return self
 
@@ -41,17 +45,32 @@ class ReplyView:
         self._settle(self._unsettled)
         self._live.stop()
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leaves the terminal to a question."""
+        self.__exit__()
+        try:
+            yield
+        finally:
+            self.__enter__()
+
     def show(self, event: events.Event) -> None:
         match event:
             case events.TextEvent():
                 self._write(printable(event.delta, "\n\t"))
+            case events.ReasoningEvent():
+                self._wait("Reasoning")
             case events.TranscriptProgressEvent():
                 self._wait(f"Listening: {event.position_ms // 60_000} minutes heard")
             case events.TranscriptEvent(text=heard) if heard:
                 self.remark(f"Heard: {heard}")
             case events.ToolCallEvent():
                 self.remark(f"{event.name}({', '.join(map(repr, event.arguments.values()))})")
+                self._running.add(event.call_id)
                 self._wait("Working")
+            case events.ToolResultEvent():
+                self._running.discard(event.call_id)
+                self._wait("Working" if self._running else "Thinking")
             case events.ToolProgressEvent(queue_position=int(place)):
                 self._wait(f"Number {place} in the queue")
             case events.ToolProgressEvent():

@@ -1,5 +1,6 @@
 """`odel chat`."""
 
+import sys
 import uuid
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -13,12 +14,14 @@ from prompt_toolkit.history import FileHistory
 from rich.console import Console
 
 from odel.cli.options import printable
+from odel.cli.terminal.approvals import settle_approval
 from odel.cli.terminal.files import Upload, read_typed_path, save_picture, take_inline_files
 from odel.cli.terminal.reply_view import ReplyView
 from odel.cli.terminal.sound import Player, record
+from odel.cli.terminal.time_zone import stream_in_own_zone
 from odel.client import Odel
 from odel.errors import InvalidInput, OdelError, Unavailable
-from odel.wire.events import AudioEvent, Event, ImageEvent, StartEvent
+from odel.wire.events import ApprovalNeededEvent, AudioEvent, Event, ImageEvent, StartEvent
 
 _HELP = """\
 /attach PATH   Send a file with the next message. <img>PATH<img> in a message does the same.
@@ -92,7 +95,7 @@ class Session:
             self._send(*take_inline_files(line))
 
     def _send(self, message: str, files: list[Upload]) -> None:
-        self._show(self._odel.stream(message or None, files=[*self._attached, *files], **self._fields))
+        self._show(stream_in_own_zone(self._odel, message or None, files=[*self._attached, *files], **self._fields))
 
     def _show(self, turn: Generator[Event, None, None]) -> None:
         with ReplyView(self._console) as view:
@@ -110,6 +113,9 @@ class Session:
             if isinstance(event, StartEvent):
                 # Only now, so that a message that is refused loses none of them.
                 self._attached.clear()
+            elif isinstance(event, ApprovalNeededEvent):
+                with view.paused():
+                    settle_approval(self._odel, event, sys.stdout)
             elif isinstance(event, ImageEvent):
                 view.remark(f"Saved {save_picture(self._odel, event, self._output)}", "green")
             elif isinstance(event, AudioEvent):
