@@ -2,17 +2,16 @@ import base64
 import threading
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from odel.serving.loading import Loaded
+from tests.browser.actions import MARKUP, ask, button, say, serious_faults
 from tests.support import samples
 from tests.support.scripted import Pause
 from tests.support.servers import wait_until
 from tests.support.stack import serve
 
 BOILER = "The boiler warranty lasts seven years."
-MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script>'
 RICH = """## Plan
 
 A **bold** [step](https://example.org).
@@ -25,21 +24,6 @@ A **bold** [step](https://example.org).
 if x < 1:  # c
     go()
 ```"""
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def say(page, text):
-    page.get_by_label("Message", exact=True).fill(text)
-    page.keyboard.press("Enter")
-
-
-def ask(page, text):
-    turns = page.locator(".turn").count()
-    say(page, text)
-    expect(page.locator(".actions:not(:empty)")).to_have_count(turns + 1)
 
 
 def upload(name, data, media_type="application/octet-stream"):
@@ -238,8 +222,7 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(page, stack, scheme, w
     for opened in [[], ["Conversations"] if width < 700 else [], ["Settings"], ["Close", "Documents"]]:
         for name in opened:
             button(page, name).click()
-        violations = Axe().run(page).response["violations"]
-        assert [fault for fault in violations if fault["impact"] in ("serious", "critical")] == []
+        assert serious_faults(page) == []
 
 
 def test_the_api_docs_work_offline_and_show_the_body_and_the_events(page, stack):

@@ -1,5 +1,5 @@
 // The open conversation.
-import { call, follow, path, startTurn } from "./api.js";
+import { call, follow, path, startChat, startTurn } from "./api.js";
 import { byId, showProblem } from "./dom.js";
 import { hush, voice } from "./player.js";
 import { TurnView } from "./turn.js";
@@ -38,6 +38,7 @@ export class Thread {
     hush();
     this.id = id;
     turns.replaceChildren();
+    byId("announcer").replaceChildren();
     this.hooks.onTitle(null);
     if (!id) return;
     const { title, messages } = await call("GET", path`/conversations/${id}`);
@@ -47,7 +48,8 @@ export class Thread {
     this.hooks.onTitle(title);
     questions.forEach((question, place) => {
       const { id: turn_id, events_url, result } = infos[place];
-      if (result) this.#add(question).restore(result);
+      const calls = messages.filter((message) => message.turn_id === turn_id).flatMap((message) => message.tool_calls);
+      if (result) this.#add(question).restore(result, calls);
       else this.#attend(this.#add(question), { turn_id, events_url });
     });
   }
@@ -58,7 +60,7 @@ export class Thread {
     if (this.id) form.set("conversation_id", this.id);
     // So that the reply goes on through a reload, or while another conversation is open.
     form.set("background", true);
-    const start = await startTurn("/chat", form);
+    const start = await startChat(form);
     if (opening === this.#openings) {
       this.id = start.conversation_id;
       history.replaceState(null, "", path`#${this.id}`);

@@ -1,15 +1,10 @@
 import { local } from "./api.js";
+import { ApprovalCard } from "./approval.js";
 import { byId, copyButton, element, icon, iconButton } from "./dom.js";
 import { MarkdownView } from "./markdown.js";
 import { hush, voice } from "./player.js";
-
-const STEPS = {
-  generate_image: "Drawing",
-  edit_image: "Editing the picture",
-  look_at_image: "Looking at the picture",
-  search_documents: "Searching your documents",
-  speak: "Speaking",
-};
+import { Progress } from "./progress.js";
+import { Steps } from "./steps.js";
 
 const box = (className) => element("div", { className });
 const whereabouts = ({ title, page, place }) => [title, page ? `page ${page}` : place].filter(Boolean).join(", ");
@@ -17,15 +12,16 @@ const whereabouts = ({ title, page, place }) => [title, page ? `page ${page}` : 
 /** One question and its reply, built from the turn's events. Each event has the method of its name. */
 export class TurnView {
   #words = element("p", { className: "words" });
-  #steps = box("steps");
-  #progress = box("progress");
+  #steps = new Steps();
+  #approvals = box("approvals");
+  #progress = new Progress();
   #pictures = box("pictures");
   #sourceList = box("sources");
   #notices = box("notices");
   #actions = box("actions");
   #reply = new MarkdownView((number) => this.#citation(number));
   #sources = [];
-  #calls = new Map();
+  #waiting = new Map();
 
   /** `question` has `text` and `files`. `commands` has `retry` and `undo`. */
   constructor(question, commands) {
@@ -34,61 +30,75 @@ export class TurnView {
     this.#words.textContent = question.text;
     const attachments = element("div", { className: "attachments" }, ...question.files.map(attachment));
     const asked = element("div", { className: "question" }, attachments, this.#words);
-    const answer = [this.#steps, this.#reply.node, this.#progress, this.#pictures, this.#sourceList, this.#notices];
-    this.node = element("article", { className: "turn" }, asked, ...answer, this.#actions);
-    this.#wait(question.files.length ? "Taking it in" : "Thinking");
+    const answer = [this.#steps.node, this.#reply.node, this.#progress.node, this.#pictures, this.#sourceList];
+    // The cards come last, so that a waiting one is in view, and is the first stop for Shift+Tab in the message box.
+    const after = [this.#notices, this.#approvals, this.#actions];
+    this.node = element("article", { className: "turn" }, asked, ...answer, ...after);
+    this.#progress.wait(question.files.length ? "Taking it in" : "Thinking");
   }
 
-  /** For a turn that is over, whose result holds all that its events did. */
-  restore(result) {
+  /** For a turn that is over, from its result and its stored calls, which hold what each call gave. */
+  restore(result, calls) {
     this.sources(result);
     for (const event of [...result.tool_calls, ...result.images, ...result.notices]) this[event.type](event);
+    for (const call of calls) this.tool_result(call);
     this.done(result);
   }
 
   transcript_progress({ position_ms, duration_ms }) {
-    this.#wait(`Listening: ${Math.round(position_ms / 60000)} min heard`, position_ms, duration_ms);
+    this.#progress.wait(`Listening: ${Math.round(position_ms / 60000)} min heard`, position_ms, duration_ms);
   }
 
   transcript({ text }) {
     if (!this.question.text) this.#words.append(`${text} `);
-    this.#wait("Thinking");
+    this.#progress.wait("Thinking");
   }
 
-  tool_call({ call_id, name, arguments: values }) {
-    const activity = Object.hasOwn(STEPS, name) ? STEPS[name] : `Using ${name}`;
-    const lines = Object.entries(values).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
-    const step = element("details", {}, element("summary", {}, activity), element("p", {}, lines.join("\n")));
-    this.#calls.set(call_id, step);
-    this.#steps.append(step);
-    this.#wait("Working");
+  approval_needed(event) {
+    const card = new ApprovalCard(event);
+    this.#waiting.set(event.call_id, card);
+    this.#approvals.append(card.node);
+    this.#showCalls();
   }
 
-  tool_progress({ queue_position, step, steps, preview }) {
-    const shown = preview
-      ? element("img", { src: preview, alt: "Preview of the picture" })
-      : this.#progress.querySelector("img");
-    this.#wait(queue_position ? `Number ${queue_position} in the queue` : `Step ${step} of ${steps}`, step, steps);
-    if (shown) this.#progress.prepend(shown);
+  approval_decided({ call_id, approved }) {
+    this.#waiting.get(call_id).settle(approved ? "Approved" : "Not approved");
+    this.#waiting.delete(call_id);
+    this.#showCalls();
   }
 
-  tool_result({ call_id, ok, content }) {
-    const step = this.#calls.get(call_id);
-    step.append(element("p", {}, content));
-    if (!ok) step.firstChild.append(element("span", { className: "failed" }, " failed"));
-    this.#wait("Thinking");
+  tool_call(event) {
+    this.#steps.begin(event);
+    this.#progress.begin(event.call_id);
+    this.#showCalls();
   }
 
+  tool_progress(event) {
+    this.#progress.advance(event);
+    this.#showCalls();
+  }
+
+  tool_result(event) {
+    this.#steps.end(event);
+    this.#progress.end(event.call_id);
+    this.#showCalls();
+  }
+
+  /** A later event adds to the passages of an earlier one. */
   sources({ sources }) {
-    this.#sources = sources;
+    this.#sources.push(...sources);
     const chips = sources.map((source) =>
       sourceButton(source, "chip", element("b", {}, `${source.number}`), whereabouts(source)),
     );
-    this.#sourceList.replaceChildren(...chips);
+    this.#sourceList.append(...chips);
+  }
+
+  reasoning({ delta }) {
+    this.#steps.reason(delta);
   }
 
   text({ delta }) {
-    this.#progress.replaceChildren();
+    this.#progress.clear();
     this.#reply.show(this.#reply.text + delta);
   }
 
@@ -102,7 +112,8 @@ export class TurnView {
   }
 
   done({ status, text, audio, error, timings }) {
-    this.#progress.replaceChildren();
+    this.#progress.clear();
+    for (const card of this.#waiting.values()) card.settle("Not run: the turn ended first");
     this.#reply.show(text);
     if (error) this.notice({ message: error.message, failure: true });
     const play = () => {
@@ -118,9 +129,8 @@ export class TurnView {
     this.#actions.replaceChildren(...buttons.filter(Boolean), retry, undo, remark);
   }
 
-  #wait(activity, value, max) {
-    this.#progress.replaceChildren(element("span", {}, activity));
-    if (max) this.#progress.append(element("progress", { max, value, ariaLabel: activity }));
+  #showCalls() {
+    this.#progress.showCalls(this.#waiting.size ? "Waiting for your approval" : "Thinking");
   }
 
   #citation(number) {
