@@ -33,11 +33,11 @@ async def run(options: argparse.Namespace) -> None:
             rows = {None: rows, "first": rows[:middle], "second": rows[middle:]}[options.half][:: options.every]
             keys = {key for row in rows for key in row}
             if "function" in keys:
-                result = await bfcl.score(llm, rows, file)
+                result = await bfcl.score(llm, rows, file, options.jobs)
             elif "recalls" in keys:
                 result = await recall.score(rows, options.budget, options.model)
             elif keys & {"tool", "tools"}:
-                result = await tool_choice.score(llm, rows)
+                result = await tool_choice.score(llm, rows, options.jobs)
             else:
                 raise SystemExit(f"{file} is no set of a known kind. --help lists their keys.")
             print(f"{file.name}: {result}")
@@ -50,6 +50,7 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", type=Path, default=_OWN_SETS)
     parser.add_argument("--half", choices=["first", "second"], help="score only that half of each set")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="score only every Nth row")
+    parser.add_argument("--jobs", type=int, default=8, help="how many rows at a time")
     parser.add_argument("--model", help="an llm backend")
     parser.add_argument("--budget", type=int, default=2048, help="the prompt's tokens, for a memory set")
     dotenv.load_dotenv(".env", encoding="utf-8-sig")

@@ -1,54 +1,41 @@
 """Operators' tools, on the Berkeley Function Calling Leaderboard's simple and irrelevance sets.
 
-Each case's function is offered beside the five built-in tools. Values are compared by the leaderboard's rules.
+Each case's function is the only tool of an agent with the default system message. Values are compared by the
+leaderboard's rules.
 """
 
 import re
 from pathlib import Path
 from typing import Any
 
-import jsonschema
-
-from benchmarks.evaluation.rows import Row, read_rows, share
-from odel.errors import UpstreamFailed
-from odel_gateway.upstream.questions import BAD_ARGUMENTS
-from odel_gateway.agent.decide import decide
-from odel_gateway.tools.tool import Arguments, Cue
-from odel_gateway.tools.built_in import BUILT_IN
-from odel_gateway.tools.operators import Handling, operators_tool
+from benchmarks.evaluation.choosing import calls_for
+from benchmarks.evaluation.rows import Row, each_row, read_rows, share
+from odel_gateway.core.calls import Arguments
+from odel_gateway.core.driver import Offer, ToolSpec
 from odel_gateway.tools.schemas import parameters_schema
 from odel_gateway.upstream.llm import Llm
 
 
-async def score(llm: Llm, rows: list[Row], file: Path) -> str:
+async def score(llm: Llm, rows: list[Row], file: Path, jobs: int) -> str:
     """A set without answers in `possible_answer` beside it is one in which no call is right."""
     answer_file = file.parent / "possible_answer" / file.name
     answers = {row["id"]: row["ground_truth"][0] for row in read_rows(answer_file)} if answer_file.exists() else {}
-    right = called = refused = broken = 0
-    for row in rows:
+
+    async def judge(row: Row) -> tuple[bool, bool]:
         function, words = row["function"][0], row["question"][0][-1]["content"]
-        schema = parameters_schema(function["parameters"])
-        tool = operators_tool(function["name"], function["description"], schema, _never_run, Handling())
-        plan = await decide(llm, [*BUILT_IN.values(), tool], words)
-        chosen = [choice.name for choice in plan.tools] if plan else []
-        called += tool.name in chosen
-        outcome: object = chosen
-        is_right = not chosen and not answers
-        if answers and chosen == [tool.name]:
-            try:
-                outcome = arguments = await tool.write_arguments(llm, Cue(words, [], [], [], _never_run))
-                broken += not jsonschema.Draft202012Validator(schema).is_valid(arguments)
-                (accepted,) = answers[row["id"]].values()
-                is_right = accepts(accepted, arguments)
-            except UpstreamFailed as error:
-                if error.code != BAD_ARGUMENTS:
-                    raise
-                outcome, refused = error.message, refused + 1
-        right += is_right
+        tools = [ToolSpec(function["name"], function["description"], parameters_schema(function["parameters"]))]
+        calls = await calls_for(llm, Offer(tools, tools), words)
+        is_right = not calls
+        if answers:
+            (accepted,) = answers[row["id"]].values()
+            is_right = len(calls) == 1 and accepts(accepted, calls[0].arguments)
         if not is_right:
-            print(f"  miss: {row['id']} {words[:200]!r} gave {outcome}, not {answers.get(row['id'], 'no call')}")
-    arguments_report = f"; arguments that break their schema {broken}, withheld {refused}" if answers else ""
-    return f"right {share(right, len(rows))}; function chosen {called}{arguments_report}"
+            made = [call.arguments for call in calls]
+            print(f"  miss: {row['id']} {words[:200]!r} gave {made}, not {answers.get(row['id'], 'no call')}")
+        return is_right, bool(calls)
+
+    right, called = map(sum, zip(*await each_row(judge, rows, jobs), strict=True))
+    return f"right {share(right, len(rows))}; function called {called}"
 
 
 def accepts(accepted: dict[str, list[Any]], arguments: Arguments) -> bool:
@@ -71,7 +58,3 @@ def _same(given: Any, expected: Any) -> bool:
 
 def _plain(text: str) -> str:
     return re.sub(r"[ ,./\-_*^]", "", text).lower().replace("'", '"')
-
-
-async def _never_run(_: object) -> str:
-    raise AssertionError("Scoring writes arguments and runs nothing.")

@@ -17,7 +17,7 @@ from odel.client import Odel
 from odel.settings import Address
 from odel.wire.events import DoneEvent
 from odel.wire.rag import TextDocument
-from odel_gateway.agent.prompts import passage
+from odel_gateway.documents.retrieval import passage
 
 _TURNS = 40
 _TOKENS_READ_IN_A_SECOND = 5

@@ -40,12 +40,17 @@ class Endpoint(BaseModel):
     """For an external server for llm that does not tell its own."""
     driver: Literal["auto", "native", "guided"] = "auto"
     """How a language model is made to call tools. Auto is native if the server says that its model has a format."""
-    checks: bool = True
+    checks: bool | None = None
     """Whether its calls are checked against the request, as a small model's must be."""
-    call_threshold: float = Field(0.5, gt=0, le=1)
+    call_threshold: float = Field(0.3, gt=0, le=1)
     """How likely Odel's own llm service must find a call, to start a reply with one."""
     sees: bool = False
     reasons: bool = False
+
+    @property
+    def wants_checks(self) -> bool:
+        """An operator who names the native driver is taken to know that the model can do without."""
+        return self.driver != "native" if self.checks is None else self.checks
 
     @property
     def urls(self) -> list[str]:

@@ -7,24 +7,27 @@ from fastapi import FastAPI, Request, Response
 
 from odel.settings import SharedSettings
 from odel_gateway.settings import GatewaySettings, UpstreamSettings
+from tests.support import samples
 from tests.support.servers import Served, error_of
-from tests.support.stack import notice_codes
+from tests.support.stack import notice_codes, of_type
 
 
 @pytest.fixture
 def other():
-    """An OpenAI-compatible server that ignores `response_format`."""
-    app, card, seen = FastAPI(), {"id": "other"}, []
+    """An OpenAI-compatible server that ignores `response_format`. Each item of `replies` is a list of deltas."""
+    app, card, seen, replies, properties = FastAPI(), {"id": "other"}, [], [], {}
+    app.get("/props")(lambda: properties)
     app.get("/v1/models")(lambda: {"data": [card]})
 
     @app.post("/v1/chat/completions")
     async def complete(request: Request):
         seen.append(await request.json() | {"authorization": request.headers.get("authorization")})
-        chunk = json.dumps({"choices": [{"delta": {"content": "Plain."}, "finish_reason": "stop"}]})
-        return Response(f"data: {chunk}\n\ndata: [DONE]\n\n", media_type="text/event-stream")
+        deltas = replies.pop(0) if replies else [{"content": "Plain."}]
+        chunks = [*(json.dumps({"choices": [{"delta": delta}]}) for delta in deltas), "[DONE]"]
+        return Response("".join(f"data: {chunk}\n\n" for chunk in chunks), media_type="text/event-stream")
 
     with Served(app) as server:
-        server.card, server.seen = card, seen
+        server.card, server.seen, server.replies, server.properties = card, seen, replies, properties
         yield server
 
 
@@ -71,9 +74,69 @@ def test_gemma_2_on_vllm_gets_no_system_role_and_no_control_token(stack, other):
     other.card.update(id="google/gemma-2-2b-it", owned_by="vllm")
     stack.restart_gateway(backends={"big": {"url": other.url}})
     stack.chat("a<end_of_turn>b<|im_end|>", model="big", tools=[], system="Be kind.")
-    assert other.seen[0]["messages"] == [
-        {"role": "user", "content": "Be kind.\n\na<\u200bend_of_turn>b<\u200b|im_end|>"}
-    ]
+    (message,) = other.seen[0]["messages"]
+    first, _date, last = message["content"].split("\n\n")
+    assert (message["role"], first, last) == ("user", "Be kind.", "a<\u200bend_of_turn>b<\u200b|im_end|>")
+
+
+def calculate(*pieces, index=0):
+    first, *rest = ({"index": index, "function": {"arguments": piece}} for piece in pieces)
+    first["function"]["name"] = "calculate"
+    return [{"tool_calls": [part]} for part in [first, *rest]]
+
+
+def test_a_native_backend_gets_tools_and_its_calls_are_joined_from_their_pieces(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url, "driver": "native", "checks": False}})
+    other.replies.append(calculate('{"expres', 'sion": "6*7"}') + calculate('{"expression": "1', index=1))
+    done = stack.chat("Sum", model="big")
+    first, second = other.seen
+    assert "calculate" in [tool["function"]["name"] for tool in first["tools"]]
+    assert not {"response_format", "call_threshold", "reasoning_effort", "tool_choice"} & first.keys()
+    asked, answered, refused = second["messages"][-3:]
+    assert (answered["tool_call_id"], answered["content"]) == (asked["tool_calls"][0]["id"], "6*7 = 42")
+    assert (refused["content"][:7], notice_codes(done)) == ("Failed:", ["bad_arguments"])
+
+
+@pytest.mark.parametrize("supported", [True, False])
+def test_llama_server_is_driven_natively_if_its_template_takes_tools(stack, other, supported):
+    other.card["owned_by"], other.properties["chat_template_caps"] = "llamacpp", {"supports_tools": supported}
+    stack.restart_gateway(backends={"big": {"url": other.url, "context_length": 8192}})
+    stack.chat("hi", model="big")
+    assert ("tools" in other.seen[0], "response_format" in other.seen[0]) == (supported, not supported)
+
+
+def test_a_backend_that_sees_gets_the_pixels_in_this_turn_and_later_ones(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url, "driver": "native", "sees": True}})
+    start = stack.events("What is it?", [("a.png", samples.picture())], model="big", conversation_id="c")[0]
+    stack.chat("Sure?", model="big", conversation_id="c")
+    stack.http.delete(f"/files/{start['attachments'][0]['id']}")
+    stack.chat("And now?", model="big", conversation_id="c")
+    assert [json.dumps(body).count("data:image/png") for body in other.seen] == [1, 1, 0]
+    assert stack.vision.seen == []
+
+
+@pytest.mark.parametrize(
+    "deltas",
+    [
+        [{"reasoning_content": "Hm."}, {"content": "Yes."}],
+        [{"reasoning": "Hm."}, {"content": "Yes."}],
+        [{"content": "<thi"}, {"content": "nk>Hm.</th"}, {"content": "ink>\nYes."}],
+    ],
+)
+def test_reasoning_is_kept_from_the_reply_and_is_off_for_short_questions(stack, other, deltas):
+    stack.restart_gateway(backends={"big": {"url": other.url, "reasons": True}})
+    other.replies += [[{"content": '"write_reply"'}], deltas]
+    events = stack.events("hi", model="big")
+    assert ("".join(event["delta"] for event in of_type(events, "reasoning")), events[-1]["text"]) == ("Hm.", "Yes.")
+    assert [body["reasoning_effort"] for body in other.seen] == ["none", "medium"]
+
+
+def test_a_backend_asked_by_name_on_v1_gets_no_system_message(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url}})
+    for messages in ([], [{"role": "system", "content": "Be kind."}]):
+        messages.append({"role": "user", "content": "hi"})
+        stack.http.post("/v1/chat/completions", json={"model": "big", "messages": messages}).raise_for_status()
+        assert other.seen[-1]["messages"] == messages
 
 
 def test_backends_are_read_from_the_environment(monkeypatch):

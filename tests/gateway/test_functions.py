@@ -54,7 +54,7 @@ def call(stack):
 
 def test_the_schema_comes_from_the_signature_and_the_result_goes_to_the_model(stack, call):
     result, done = call("weekday", day="2024-02-29")
-    assert "day (string): The date in question.\nshort (boolean, optional)" in stack.llm.decision_prompts[-1]
+    assert "day (string): The date in question.\nshort (boolean, optional)" in "".join(stack.llm.decision_prompts)
     assert (result["ok"], result["content"], done["text"]) == (True, '{"name":"Thursday"}', "Fine.")
     assert "Thursday" in stack.llm.prompts[0]
 
@@ -89,7 +89,7 @@ def test_a_later_tool_is_written_from_an_earlier_ones_result(stack, call):
     stack.llm.will_choose("add", "shout", a=20, b=22)
     stack.llm.will_write(text="42")
     assert [made["name"] for made in stack.chat("Add, then shout")["tool_calls"]] == ["add", "shout"]
-    assert "Result so far: 42" in stack.llm.decision_prompts[-1]
+    assert "add(20, 22) gave: 42" in next(each for each in stack.llm.decision_prompts if "Tool shout:" in each)
 
 
 def test_a_tool_runs_only_when_confirmed_and_a_request_cannot_add_one(stack, call):

@@ -105,7 +105,7 @@ def test_response_format(stack, client):
 def test_a_round_trip_through_two_of_the_callers_tools(stack, complete):
     messages = [{"role": "user", "content": "Weather and time in Oslo?"}]
     for name, result in [("weather", "9 degrees"), ("clock", "noon")]:
-        stack.llm.will_choose("weather", "clock", city="Oslo")
+        stack.llm.will_choose(name, city="Oslo")
         (choice,) = complete(messages, tools=TOOLS).choices
         (call,) = choice.message.tool_calls
         assert (choice.finish_reason, call.function.name) == ("tool_calls", name)
@@ -113,6 +113,29 @@ def test_a_round_trip_through_two_of_the_callers_tools(stack, complete):
         messages += [choice.message.to_dict(), {"role": "tool", "tool_call_id": call.id, "content": result}]
     assert complete(messages, tools=TOOLS).choices[0].message.content == "Fine."
     assert all(result in stack.llm.prompts[0] for result in ("9 degrees", "noon"))
+
+
+@pytest.mark.parametrize("complete", [whole, streamed])
+def test_parallel_and_repeated_calls_to_the_callers_tools(native, complete):
+    client = openai.OpenAI(base_url=f"{native.http.url}/v1", api_key="unused", max_retries=0)
+    messages = [{"role": "user", "content": "Weather in Oslo, Rome and Bern?"}]
+    for cities in (["Oslo", "Rome"], ["Bern"]):
+        native.llm.will_call(*[("weather", {"city": city}) for city in cities])
+        message = complete(client, messages, tools=TOOLS).choices[0].message
+        assert [json.loads(call.function.arguments)["city"] for call in message.tool_calls] == cities
+        results = [{"role": "tool", "tool_call_id": call.id, "content": "Mild."} for call in message.tool_calls]
+        messages += [message.to_dict(), *results]
+    assert complete(client, messages, tools=TOOLS).choices[0].message.content == "Fine."
+    assert native.llm.prompts[-1].count("Mild.") == 3
+
+
+def test_the_agents_own_steps_outlast_a_trip_to_the_caller(stack, client):
+    stack.llm.will_choose("calculate", expression="6*7")
+    stack.llm.will_choose("weather", city="Oslo")
+    message = whole(client, HI, tools=TOOLS).choices[0].message
+    result = {"role": "tool", "tool_call_id": message.tool_calls[0].id, "content": "Mild."}
+    whole(client, [*HI, message.to_dict(), result], tools=TOOLS)
+    assert stack.llm.prompts[-1].index("6*7 = 42") < stack.llm.prompts[-1].index("Mild.")
 
 
 def test_tool_choice(stack, client):

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from odel_gateway.agent.memory.window import first_remembered
+from odel_gateway.text.reasoning import ThinkSplitter
 from odel_gateway.text.sentences import LONGEST_SENTENCE, SentenceSplitter, split_sentences
 
 FRAGMENTS = st.sampled_from(["Dr", "word", "A", "3", ".", "!", " ", "\n", ")", "*", "。", "好", "x" * 150, "e.g"])
@@ -54,3 +55,15 @@ def test_where_the_history_will_begin_does_not_depend_on_the_turn_that_overflows
     for count in range(1, len(sizes)):
         now, *coming = (first_remembered([*sizes[:count], size], 1000, 250) for size in (0, sizes[count], other))
         assert len(set(coming) - {now}) <= 1
+
+
+@given(st.lists(st.sampled_from(["<think>", "</think>", "<", "</", "think", ">", " ", "\n", "a"]), max_size=8))
+def test_reasoning_is_told_from_the_reply_however_the_text_is_cut(pieces):
+    def split(parts):
+        splitter = ThinkSplitter()
+        return tuple(map("".join, zip(*map(splitter.feed, parts), splitter.flush(), strict=True)))
+
+    whole = "".join(pieces)
+    reasoning, _, reply = whole.lstrip().removeprefix("<think>").partition("</think>")
+    expected = (reasoning, reply.lstrip()) if whole.lstrip().startswith("<think>") else ("", whole)
+    assert split(pieces) == split(whole) == split([whole]) == expected

@@ -77,6 +77,24 @@ def test_output_that_breaks_a_rule_unknown_to_the_grammar_is_an_error(llm, rule)
     assert error_of(response, 502)["code"] == "schema_violation"
 
 
-def test_tools_are_refused_and_not_ignored(llm):
-    response = llm.post("/v1/chat/completions", json={"messages": HELLO, "tools": [{"type": "function"}]})
-    assert error_of(response, 422)["param"] == "tools"
+TOOLS = [{"type": "function", "function": {"name": "sky", "parameters": {"type": "object"}}}]
+
+
+def test_a_model_without_a_tool_format_refuses_tools(llm):
+    assert error_of(llm.post("/v1/chat/completions", json={"messages": HELLO, "tools": TOOLS}), 422)["param"] == "tools"
+
+
+def test_calls_whole_and_streamed(shared):
+    engine = ScriptedEngine(native=True)
+    with serve("llm", shared, engine.chat_model()) as server:
+        client = openai.OpenAI(base_url=f"{server.loaded().url}/v1", api_key="-", max_retries=0).chat.completions
+        for _ in range(2):
+            engine.will_call(("sky", {"city": "Tromsø"}), ("sky", {}), saying="Wait.")
+        with client.stream(model="any", messages=HELLO, tools=TOOLS) as stream:
+            answers = [stream.get_final_completion(), client.create(model="any", messages=HELLO, tools=TOOLS)]
+        for (choice,) in (answer.choices for answer in answers):
+            assert (choice.finish_reason, choice.message.content) == ("tool_calls", "Wait.")
+            assert [call.function.arguments for call in choice.message.tool_calls] == ['{"city": "Tromsø"}', "{}"]
+        assert server.get("/health").json()["native_tools"]
+        bad = [{"type": "function", "function": {"name": "a", "parameters": {"type": "dict"}}}]
+        assert error_of(server.post("/v1/chat/completions", json={"messages": HELLO, "tools": bad}), 422)["param"] == "tools"

@@ -23,6 +23,7 @@ pytestmark = pytest.mark.models
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORY = "Tell me a long story about a lighthouse."
+PLAIN = CompletionRequest(messages=[{"role": "user", "content": "Hi"}])
 PERSON = {
     "type": "object",
     "properties": {"name": {"type": "string"}, "age": {"type": "integer", "minimum": 1, "maximum": 99}},
@@ -61,7 +62,7 @@ def prepared(model, text, schema=None, **options):
 
 
 def reply(model, *args, **kwargs):
-    return model.complete(prepared(model, *args, **kwargs), [], JobContext())
+    return model.complete(prepared(model, *args, **kwargs), PLAIN, JobContext())
 
 
 def tokens(model, generation):
@@ -71,7 +72,7 @@ def tokens(model, generation):
 def test_it_answers_in_pieces_and_stops_by_itself(model):
     pieces = []
     asked = prepared(model, "What is the capital of France? Answer in one short sentence.", max_tokens=300)
-    result = model.complete(asked, [], JobContext(pieces.append))
+    result = model.complete(asked, PLAIN, JobContext(pieces.append))
     assert ("Paris" in result.text, result.finish_reason, "".join(pieces)) == (True, "stop", result.text)
     assert len(pieces) > 3
 
@@ -126,7 +127,7 @@ def test_an_oversized_prompt_does_not_drop_the_request_behind_it(openvino):
     usual = prepared(openvino, "What is the capital of France?")
     with ThreadPoolExecutor() as pool:
         oversized = pool.submit(lambda: list(tokens(openvino, replace(usual, prompt=usual.prompt * 40))))
-        assert "Paris" in openvino.complete(usual, [], JobContext()).text
+        assert "Paris" in openvino.complete(usual, PLAIN, JobContext()).text
     with pytest.raises(Unavailable, match="does not fit"):
         oversized.result()
 
@@ -135,13 +136,13 @@ def test_requests_run_side_by_side_and_a_failed_pass_ends_only_those_running(ope
     usual = prepared(openvino, "What is the capital of France?")
     long = tokens(openvino, replace(prepared(openvino, STORY, max_tokens=600), stop_tokens=frozenset()))
     next(long)
-    assert "Paris" in openvino.complete(usual, [], JobContext()).text
+    assert "Paris" in openvino.complete(usual, PLAIN, JobContext()).text
     with monkeypatch.context() as patched:
         patched.setattr("odel_llm.ov.network.Network.read", Mock(side_effect=RuntimeError("no memory")))
         for failing in (tokens(openvino, usual), long):
             with pytest.raises(Unavailable, match="lost this reply: no memory"):
                 list(failing)
-    assert "Paris" in openvino.complete(usual, [], JobContext()).text
+    assert "Paris" in openvino.complete(usual, PLAIN, JobContext()).text
 
 
 def test_a_draft_with_another_vocabulary_is_refused(tmp_path):

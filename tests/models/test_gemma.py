@@ -63,7 +63,7 @@ def three_turns(model, folder, generation):
 def choice_made(model):
     schema = {"type": "json_schema", "json_schema": {"schema": {"enum": CHOICES}}}
     request = CompletionRequest(messages=[{"role": "user", "content": "Pick"}], response_format=schema)
-    return json.loads(model.complete(model.prepare(request), [], JobContext()).text)
+    return json.loads(model.complete(model.prepare(request), request, JobContext()).text)
 
 
 def library_model(folder):

@@ -54,6 +54,8 @@ class Agent:
     knows_facts: bool = True
     """Whether it is told what is remembered of the user."""
     # The rest is for a /v1 request to set.
+    bare: bool = False
+    """The backend alone, which is told nothing of Odel's."""
     stop: tuple[str, ...] = ()
     response_format: ResponseFormat | None = None
     forbidden: frozenset[str] = frozenset()

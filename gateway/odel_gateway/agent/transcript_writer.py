@@ -48,6 +48,7 @@ class TranscriptWriter:
             sources = await evidence.show(await self._room())
             notes = [*evidence.notes(self.question, sources), *seen.notes]
             self._message = prompts.user_message(self.question, notes, sources)
+        transcript.material = self._message.removesuffix(self.question).strip()
         return failure
 
     async def lay_out(self) -> list[NoticeEvent]:

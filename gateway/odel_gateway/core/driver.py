@@ -20,7 +20,7 @@ class ToolSpec:
     description: str
     parameters: Schema
     read_only: bool | None = field(default=None, kw_only=True)
-    """Whether it leaves everything as it is. None if nobody has said."""
+    """Whether it leaves everything as it is. None if nobody has said, or for a built-in tool if it does no harm."""
     built_in: bool = field(default=False, kw_only=True)
 
     def as_openai(self) -> FunctionTool:

@@ -15,13 +15,18 @@ class Transcript:
     """The user's own part of that message. Only these may ask for an action."""
     previous: Exchange | None = None
     steps: list[Step] = field(default_factory=list)
+    material: str = ""
+    """The passages and notes in the user's message."""
+    hint: str = ""
+    """What a driver tells the model for one step only."""
 
     @property
     def results(self) -> list[Result]:
         return [result for step in self.steps for result in step.results]
 
     def messages(self) -> list[Message]:
-        return [*self.opening, *(message for step in self.steps for message in step.messages())]
+        hint = [Message(role="user", content=self.hint)] if self.hint else []
+        return [*self.opening, *(message for step in self.steps for message in step.messages()), *hint]
 
     def failures(self) -> list[Result]:
         """Those that no later call of the same tool made good."""

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field
 from odel.tools import DEFAULT_MAX_CHARACTERS, DEFAULT_TIMEOUT_S
 from odel.wire.common import StrictModel
 from odel.wire.gateway import Name
-from odel_gateway.agent.definition import DEFAULT_MAX_STEPS, Sampling
 from odel_gateway.agent.budget import MemoryLimits
+from odel_gateway.agent.definition import DEFAULT_MAX_STEPS, Sampling
 from odel_gateway.core.templates import InputKind
 
 Item = TypeVar("Item")

@@ -51,7 +51,6 @@ REMEMBER = Tool(
     texts(fact="One sentence, with the user's own words."),
     _remember,
     "Remembering",
-    read_only=False,
 )
 FORGET = Tool(
     "forget",

@@ -29,6 +29,5 @@ SPEAK = Tool(
     texts(text="The very words to say, written out in full."),
     _run,
     "Speaking",
-    read_only=True,
     service="tts",
 )

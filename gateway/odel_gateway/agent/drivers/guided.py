@@ -98,7 +98,7 @@ class Guided:
         if len(names) == 1:
             return names[0]
         menu = "\n".join(["Tools:", *(f"{tool.name}: {summary_of(tool)}" for tool in offer.listed), _REPLY_LINE])
-        question = f"{menu}\n\n{request_of(transcript)}\n{listed(transcript.results)}"
+        question = f"{menu}\n\n{request_of(transcript)}\n{listed(transcript.results)}\n{transcript.hint}"
         return await ask_label(self._llm, _PICK, question.strip(), names)
 
     async def _call(self, transcript: Transcript, tool: ToolSpec) -> Calls:
@@ -115,6 +115,7 @@ class Guided:
             *notes,
             f"Request: {message.text}",
             listed(transcript.results),
+            transcript.hint,
         ]
         question = "\n".join(filter(None, lines))
         # Enough to repeat all that it was given, and little more: a small model that loops would go on for minutes.

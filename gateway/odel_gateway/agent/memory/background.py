@@ -1,6 +1,7 @@
 """What the model is told in every conversation: the date, and the facts that are remembered of the user."""
 
 import itertools
+from datetime import datetime
 
 from odel.wire.events import NoticeEvent
 from odel_gateway.agent.definition import Agent
@@ -11,12 +12,15 @@ _FACTS_HEADING = "You remember this about the user from earlier conversations:"
 _FACTS_SHARE = 1 / 6
 
 
+def today_note(now: datetime) -> str:
+    """It holds no time of day, which would spoil the cached prompt."""
+    return f"Today is {now:%A, %Y-%m-%d} ({now.tzinfo})."
+
+
 async def background(turn: TurnContext, agent: Agent) -> tuple[str, list[NoticeEvent]]:
-    """Nothing for an agent without a system message. It holds no time of day, which would spoil the cached prompt."""
-    if not agent.system:
+    if agent.bare:
         return "", []
-    now = turn.now()
-    today = f"Today is {now:%A, %Y-%m-%d} ({now.tzinfo})."
+    today = today_note(turn.now())
     facts = [f"- {fact.text}" for fact in await turn.workspace.facts()] if agent.knows_facts else []
     if not facts:
         return today, []

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from odel.wire.events import NoticeEvent
 from odel.wire.llm import Message
+from odel_gateway.agent.budget import TEMPLATE_TOKENS, room_left
 from odel_gateway.agent.definition import Agent
 from odel_gateway.agent.memory import summaries
 from odel_gateway.agent.memory.background import background
-from odel_gateway.agent.budget import TEMPLATE_TOKENS, room_left
 from odel_gateway.agent.perceive import pixels
 from odel_gateway.context import TurnContext
 from odel_gateway.core.calls import Step

@@ -17,10 +17,10 @@ from odel.wire.common import SEED_LIMIT
 from odel.wire.imagegen import GeneratedImage, ImageOptions, ImageProgress, ImageRequest
 from odel.wire.openai import OpenAiImageRequest
 from odel_gateway.access.caller import Caller
-from odel_gateway.tools.pictures import as_png
 from odel_gateway.routes.v1.streams import stream_once_begun
 from odel_gateway.state import Asker, Gateway, GatewayState, counted_as_a_turn
 from odel_gateway.store.files import NewFile
+from odel_gateway.tools.pictures import as_png
 
 router = APIRouter(prefix="/v1/images", tags=["openai"], dependencies=[Depends(counted_as_a_turn)])
 

@@ -1,5 +1,5 @@
-"""The questions that keep a small model's calls to what the user asked for.
+"""What keeps a small model's calls to the user's request.
 
-A 2B model judges badly when it must answer with a bare label, and well when it copies, rephrases or reads for a fact,
-so each check is put in one of those ways. A check that the backend cannot answer lets the call through.
+A 2B model judges badly when it must answer with a bare label, and pads a plan when it is shown a list of tools. It is
+good at rephrasing and at reading for a fact, so the checks ask only that. One that gets no answer lets the call through.
 """

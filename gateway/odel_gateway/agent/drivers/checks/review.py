@@ -1,126 +1,116 @@
-"""All the checks on one step's calls, in order."""
+"""The checks on one step's calls."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from odel_gateway.agent.drivers.checks import conditions, intent
-from odel_gateway.agent.drivers.checks.conditions import Condition
+from odel_gateway.agent.drivers.checks.agenda import Agenda, Hindrance
 from odel_gateway.agent.drivers.checks.grounding import Grounds
+from odel_gateway.agent.drivers.checks.judge import Judge
+from odel_gateway.agent.drivers.checks.parts import Part
+from odel_gateway.agent.drivers.retelling import request_of
 from odel_gateway.core.calls import Call, Result
 from odel_gateway.core.driver import Offer, ToolSpec
 from odel_gateway.core.transcript import Transcript
-from odel_gateway.upstream.llm import Llm
 
 
 @dataclass
 class Verdict:
-    """A call that is in none of these lists was not wanted, and leaves no trace."""
-
     passed: list[Call] = field(default_factory=list)
     withheld: list[Result] = field(default_factory=list)
-    postponed: list[Call] = field(default_factory=list)
-    """They were written before the results that they may depend on."""
-    needs_look_up: bool = False
+    look_up: str | None = None
+    """A question whose answer might let a withheld call pass."""
+    postponed: list[ToolSpec] = field(default_factory=list)
+    """Their calls were written before results that they may depend on."""
+    unwanted: list[ToolSpec] = field(default_factory=list)
+    """Their calls leave no trace, so that the reply is the one that the model would have written anyway."""
 
 
-@dataclass(frozen=True)
-class _Objection:
-    reason: str
-    """For the model, and for the notice."""
-    needs_look_up: bool = False
-    argument: str | None = None
+class Review:
+    def __init__(self, judge: Judge, agenda: Agenda, transcript: Transcript, offer: Offer) -> None:
+        self._judge = judge
+        self._agenda = agenda
+        self._transcript = transcript
+        self._listed = {tool.name: tool for tool in offer.listed}
+        self._usable = {tool.name for tool in offer.usable}
+        self._grounds = Grounds(transcript, judge)
 
-
-class Reviewer:
-    """For one turn, whose message it reads only once."""
-
-    def __init__(self, llm: Llm) -> None:
-        self._llm = llm
-        self._only_asks: bool | None = None
-        self._conditions: dict[str, Condition | None] = {}
-
-    async def review(self, transcript: Transcript, offer: Offer, calls: Sequence[Call], *, demanded: bool) -> Verdict:
-        """`demanded`: the client insists on a call, so there is no asking whether one is wanted."""
-        tools, grounds, verdict = {tool.name: tool for tool in offer.usable}, Grounds(transcript), Verdict()
-        listed = {tool.name for tool in offer.listed}
-        # A name that no tool has is for the loop to refuse.
-        verdict.passed = [call for call in calls if call.name not in listed]
-        calls = [call for call in calls if call.name in tools and not await self._is_done(transcript, tools, call)]
-        first: ToolSpec | None = None
+    async def of(self, calls: Sequence[Call]) -> Verdict:
+        verdict, first = Verdict(), None
         for call in calls:
-            tool = tools[call.name]
-            if first and first is not tool and not await self._are_independent(first, tool, grounds, call):
-                verdict.postponed.append(call)
-            elif demanded or await self._is_wanted(transcript, offer, tool):
+            tool = self._listed.get(call.name)
+            if tool is None:
+                # The loop tells the model that there is no such tool.
+                verdict.passed.append(call)
+            elif await self._is_repeat(tool, call):
+                continue
+            elif first and first is not tool and not await self._are_independent(first, tool, call):
+                verdict.postponed.append(tool)
+            elif tool.name not in self._usable or not await self._is_wanted(tool, call):
+                verdict.unwanted.append(tool)
+            else:
                 first = first or tool
-                codes = grounds.invented_codes(call) if not tool.built_in else []
-                required = tool.parameters.get("required", [])
-                call.arguments = {
-                    key: value for key, value in call.arguments.items() if key in required or key not in codes
-                }
-                alone = (
-                    sum(other.name == call.name for other in [*calls, *(each.call for each in transcript.results)]) == 1
-                )
-                missing = next((name for name in codes if name in required), None)
-                objection = await self._objection(transcript, tool, call, grounds, missing, alone=alone)
-                if objection is None:
-                    verdict.passed.append(call)
+                siblings = sum(other.name == call.name for other in calls)
+                if hindrance := await self._hindrance(tool, call, alone=siblings == 1):
+                    verdict.withheld.append(Result(call=call, content=hindrance.reason, status="withheld"))
+                    verdict.look_up = verdict.look_up or hindrance.look_up
                 else:
-                    call.arguments.pop(objection.argument or "", None)
-                    verdict.withheld.append(Result(call=call, content=objection.reason, status="withheld"))
-                    verdict.needs_look_up |= objection.needs_look_up
+                    verdict.passed.append(call)
         return verdict
 
-    async def look_ups(self, offer: Offer) -> list[ToolSpec]:
-        return [tool for tool in offer.usable if not tool.built_in and await intent.is_read_only(self._llm, tool)]
-
-    async def _is_done(self, transcript: Transcript, tools: dict[str, ToolSpec], call: Call) -> bool:
-        """An action is never taken twice, and a look-up is repeated only after an action."""
-        for result in reversed(transcript.results):
+    async def _is_repeat(self, tool: ToolSpec, call: Call) -> bool:
+        """An action is never taken twice, and a look-up is made again only after an action."""
+        has_acted = False
+        for result in reversed(self._transcript.results):
             if result.call.repeats(call):
-                return True
-            tool = tools.get(result.call.name)
-            if result.status == "ok" and tool and not await intent.is_read_only(self._llm, tool):
-                if await intent.is_read_only(self._llm, tools[call.name]):
-                    return False
+                return not (has_acted and await self._judge.is_look_up(tool))
+            if result.status == "ok" and (other := self._listed.get(result.call.name)):
+                has_acted = has_acted or not await self._judge.is_look_up(other)
         return False
 
-    async def _are_independent(self, first: ToolSpec, tool: ToolSpec, grounds: Grounds, call: Call) -> bool:
-        if not grounds.is_spelt_out(call):
-            return False
-        return await intent.is_read_only(self._llm, first) and await intent.is_read_only(self._llm, tool)
+    async def _are_independent(self, first: ToolSpec, tool: ToolSpec, call: Call) -> bool:
+        is_look_up = self._judge.is_look_up
+        return self._grounds.is_spelt_out(call) and await is_look_up(first) and await is_look_up(tool)
 
-    async def _is_wanted(self, transcript: Transcript, offer: Offer, tool: ToolSpec) -> bool:
-        """Among several of an operator's tools, one that nobody asked for may be a step towards another."""
-        if not tool.built_in and sum(not other.built_in for other in offer.listed) > 1:
+    async def _is_wanted(self, tool: ToolSpec, call: Call) -> bool:
+        judge, message = self._judge, request_of(self._transcript, "Message")
+        if tool.built_in:
+            if not await judge.asks_for(message, tool):
+                return False
+            return tool.read_only is not False or not await self._agenda.only_asks()
+        # Among several tools, a look-up that nobody asked for may be a step towards another.
+        if sum(not other.built_in for other in self._listed.values()) == 1 and not self._transcript.steps:
+            return await judge.calls_for(request_of(self._transcript), tool)
+        if await judge.is_look_up(tool) or await self._agenda.only_asks() or await self._agenda.undone():
             return True
-        if tool.built_in and not tool.read_only and await self._asks(transcript):
-            return False
-        return await intent.is_asked_for(self._llm, transcript, tool)
+        is_used = any(result.call.name == call.name for result in self._transcript.results)
+        return is_used or await judge.asks_for(message, tool)
 
-    async def _objection(
-        self, transcript: Transcript, tool: ToolSpec, call: Call, grounds: Grounds, missing: str | None, *, alone: bool
-    ) -> _Objection | None:
-        has_looked = any(result.ran for result in transcript.results)
-        if not tool.built_in and not await intent.is_read_only(self._llm, tool):
-            if await self._asks(transcript):
-                return _Objection("The user only asked a question, so nothing was changed.", not has_looked)
-            if tool.name not in self._conditions:
-                self._conditions[tool.name] = await conditions.condition_of(self._llm, transcript, tool)
-            if condition := self._conditions[tool.name]:
-                if not has_looked:
-                    return _Objection(f"This is not known yet: {condition.question}", needs_look_up=True)
-                if reason := await conditions.why_not(self._llm, transcript, condition):
-                    return _Objection(f"The user's condition is not met, so nothing was changed. {reason}")
-            elif failed := [each for each in transcript.failures() if each.call.name != tool.name]:
-                return _Objection(f"It may depend on {failed[0].call.name}, which failed.")
-            missing = missing or await grounds.unstated(self._llm, tool, call, alone=alone)
-        if missing:
-            reason = f"The user has not said which {missing.replace('_', ' ')} they mean, and must be asked."
-            return _Objection(reason, needs_look_up=True, argument=missing)
-        return None
+    async def _hindrance(self, tool: ToolSpec, call: Call, *, alone: bool) -> Hindrance | None:
+        if tool.built_in:
+            return None
+        missing = self._grounds.drop_invented(tool, call)
+        if not await self._judge.is_look_up(tool):
+            if await self._agenda.only_asks():
+                question = None if self._transcript.steps else self._transcript.words
+                return Hindrance("The user only asked a question, so nothing was changed.", question)
+            if hindrance := await self._out_of_turn(tool, call):
+                return hindrance
+            missing = missing or await self._grounds.unstated(tool, call, alone=alone)
+        if missing is None:
+            return None
+        # Shown its own invention, the model would offer it to the user.
+        call.arguments.pop(missing, None)
+        what = missing.replace("_", " ")
+        return Hindrance(f"The user has not said which {what} they mean, and must be asked.", f"Which {what} is meant?")
 
-    async def _asks(self, transcript: Transcript) -> bool:
-        if self._only_asks is None:
-            self._only_asks = await intent.only_asks(self._llm, transcript)
-        return self._only_asks
+    async def _out_of_turn(self, tool: ToolSpec, call: Call) -> Hindrance | None:
+        agenda, transcript = self._agenda, self._transcript
+        parts = await agenda.parts() or []
+        is_retry = any(failure.call.name == tool.name for failure in transcript.failures())
+        candidates = await agenda.undone() or [part for part in parts if part.kind == "do"]
+        part = agenda.meant_by(call, candidates) or Part("do", "")
+        if not transcript.steps and part in parts:
+            for earlier in parts[: parts.index(part)]:
+                if earlier.kind == "ask" and not await agenda.is_answered(earlier):
+                    return Hindrance(f"This is not known: {earlier.text}", earlier.text)
+        return None if is_retry and not part.condition else await agenda.hindrance(part)

@@ -24,7 +24,7 @@ async def agent_for(gateway: GatewayState, request: ChatCompletionRequest) -> tu
     if name in gateway.roster.members:
         agent, notices = await gateway.roster.member(name).equipped()
     elif name in gateway.services.backends:
-        agent, notices = Agent(model=name, system="", tools=(), collections=(), knows_facts=False), []
+        agent, notices = Agent(model=name, system="", tools=(), collections=(), bare=True), []
     else:
         raise no_such_model(gateway, name)
     agent = gateway.starter.with_enabled_tools(agent)
