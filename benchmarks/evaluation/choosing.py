@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import aclosing
-from datetime import datetime
+from datetime import UTC, datetime
 
 from odel.wire.events import TextEvent
 from odel.wire.llm import CompletionOptions, Message
 from odel_gateway.agent.drivers import driver_for
-from odel_gateway.agent.memory.background import today_note
+from odel_gateway.agent.memory.background import standing_note
 from odel_gateway.agent.prompts import SYSTEM
 from odel_gateway.core.calls import Call, Result, Step
 from odel_gateway.core.driver import Calls, Offer
@@ -20,7 +20,8 @@ async def calls_for(
     llm: Llm, offer: Offer, words: str, history: Sequence[Exchange] = (), note: str = "", *, steps: int = 1
 ) -> list[Call]:
     """`note` stands for what was perceived. After each step, the model is told that its calls succeeded."""
-    opening = [Message(role="system", content=text) for text in (SYSTEM, today_note(datetime.now().astimezone()))]
+    known = standing_note(datetime.now(UTC), lists_tools=llm.native_tools)
+    opening = [Message(role="system", content=text) for text in (SYSTEM, known)]
     for past in history:
         opening.append(Message(role="user", content=past.prompt))
         opening += [message for step in past.trace.steps for message in step.messages()]

@@ -7,9 +7,11 @@ from odel.wire.rag import DocumentInfo, Source
 from odel.wire.vision import DESCRIBE, DESCRIBE_THEN_ANSWER
 from odel_gateway.documents.retrieval import passage
 
-SYSTEM = (
-    "You are Odel, a helpful assistant. Answer directly and briefly. "
-    "Remember what the user tells you in this conversation."
+SYSTEM = "You are Odel, a helpful assistant. Answer directly and briefly."
+# With tools in its prompt, a small model takes them for all that it can do, and refuses or calls one for the rest.
+BESIDES_TOOLS = (
+    "Most messages need no tool. You write, summarise, translate and explain by yourself, and you answer general "
+    "questions from your own knowledge."
 )
 ABOUT_A_PICTURE = "What does the picture show?"
 ABOUT_A_DOCUMENT = "What is this document about?"

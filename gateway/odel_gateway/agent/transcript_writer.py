@@ -31,8 +31,8 @@ class TranscriptWriter:
         turn, evidence, transcript = self._turn, self._evidence, self.transcript
         transcript.words = self.question = seen.words
         if turn.briefing:
-            transcript.words = seen.words or turn.briefing.blind()
-            self.question = turn.briefing.render(seen.words, seen.input_descriptions)
+            transcript.words = seen.words or turn.briefing.blind(turn.now())
+            self.question = turn.briefing.render(seen.words, seen.input_descriptions, turn.now())
         turn.record.words = seen.words or self.question
         turn.record.trace.pictures += seen.pictures
         if seen.missed_everything:

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from odel.wire.events import NoticeEvent, ReasoningEvent, TextEvent
 from odel.wire.llm import Function, FunctionTool, Message, Usage
@@ -10,6 +10,7 @@ from odel_gateway.core.calls import Call, Result
 from odel_gateway.core.transcript import Transcript
 
 Schema = dict[str, Any]
+Occasion = Literal["a picture", "audio", "a fact", "this tool"]
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,10 @@ class ToolSpec:
     description: str
     parameters: Schema
     read_only: bool | None = field(default=None, kw_only=True)
-    """Whether it leaves everything as it is. None if nobody has said, or for a built-in tool if it does no harm."""
+    """Whether it leaves everything as it is. None if nobody has said."""
     built_in: bool = field(default=False, kw_only=True)
+    only_for: Occasion | None = field(default=None, kw_only=True)
+    """What a message must ask for or hold, for the checks to let this built-in tool run."""
 
     def as_openai(self) -> FunctionTool:
         return FunctionTool(function=Function(name=self.name, description=self.description, parameters=self.parameters))

@@ -29,9 +29,9 @@ class Template:
         if unknown := sorted(self.uses - {*variables, NOW}):
             raise BadSetting(f"{origin}: there is no variable '{unknown[0]}'. Use {', '.join([*variables, NOW])}.")
 
-    def render(self, values: Mapping[str, str]) -> str:
+    def render(self, values: Mapping[str, str], now: datetime) -> str:
         try:
-            return self._template.render({**values, NOW: datetime.now().astimezone()}).strip()
+            return self._template.render({**values, NOW: now}).strip()
         except Exception as error:
             raise BadSetting(f"{self._origin}: {first_line(error)}. Correct the template.") from error
 
@@ -55,11 +55,11 @@ class Briefing:
     pictures: Mapping[str, str] = field(default_factory=dict)
     """The name of the input, for each file id."""
 
-    def render(self, message: str, descriptions: Mapping[str, str]) -> str:
+    def render(self, message: str, descriptions: Mapping[str, str], now: datetime) -> str:
         """An input that has no value yet is empty. A message that the template does not place comes last."""
         values = {**self.texts, **{self.pictures[file_id]: seen for file_id, seen in descriptions.items()}}
         parts = {
-            name: spec.template.render({VALUE: values[name]})
+            name: spec.template.render({VALUE: values[name]}, now)
             if spec.template and name in values
             else values.get(name, "")
             for name, spec in self.inputs.items()
@@ -67,8 +67,8 @@ class Briefing:
         if self.prompt is None:
             return "\n\n".join(filter(None, [*parts.values(), message]))
         rest = "" if MESSAGE in self.prompt.uses else message
-        return "\n\n".join(filter(None, [self.prompt.render(parts | {MESSAGE: message}), rest]))
+        return "\n\n".join(filter(None, [self.prompt.render(parts | {MESSAGE: message}, now), rest]))
 
-    def blind(self) -> str:
+    def blind(self, now: datetime) -> str:
         """Without what the pictures show, which must not choose a tool."""
-        return self.render("", dict.fromkeys(self.pictures, "(a picture)"))
+        return self.render("", dict.fromkeys(self.pictures, "(a picture)"), now)

@@ -23,4 +23,5 @@ CALCULATE = Tool(
     _run,
     "Calculating",
     read_only=True,
+    only_for="this tool",
 )

@@ -50,6 +50,7 @@ GENERATE_IMAGE = Tool(
     _run,
     "Drawing",
     read_only=False,
+    only_for="a picture",
     service="imagegen",
 )
 EDIT_IMAGE = Tool(
@@ -59,6 +60,7 @@ EDIT_IMAGE = Tool(
     _run,
     "Editing the picture",
     read_only=False,
+    only_for="a picture",
     service="imagegen",
     is_usable=has_picture,
     with_defaults=with_picture_id,

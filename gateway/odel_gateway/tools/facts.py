@@ -47,10 +47,12 @@ async def _has_facts(turn: TurnContext) -> bool:
 
 REMEMBER = Tool(
     "remember",
-    "Keep a fact about the user for later conversations.",
+    "Keep a personal fact that the user tells, for later conversations.",
     texts(fact="One sentence, with the user's own words."),
     _remember,
     "Remembering",
+    read_only=False,
+    only_for="a fact",
 )
 FORGET = Tool(
     "forget",
@@ -59,5 +61,6 @@ FORGET = Tool(
     _forget,
     "Forgetting",
     read_only=False,
+    only_for="this tool",
     is_usable=_has_facts,
 )

@@ -24,6 +24,7 @@ LOOK_AT_IMAGE = Tool(
     _run,
     "Looking at the picture",
     read_only=True,
+    only_for="this tool",
     service="vision",
     is_usable=_is_usable,
     with_defaults=with_picture_id,

@@ -24,5 +24,6 @@ SEARCH_DOCUMENTS = Tool(
     _run,
     "Searching your documents",
     read_only=True,
+    only_for="this tool",
     service="rag",
 )

@@ -29,5 +29,7 @@ SPEAK = Tool(
     texts(text="The very words to say, written out in full."),
     _run,
     "Speaking",
+    read_only=False,
+    only_for="audio",
     service="tts",
 )

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from odel.wire.events import NoticeEvent
 from odel_gateway.agent.definition import Agent
+from odel_gateway.agent.prompts import BESIDES_TOOLS
 from odel_gateway.context import TurnContext
 
 _FACTS_HEADING = "You remember this about the user from earlier conversations:"
@@ -12,15 +13,15 @@ _FACTS_HEADING = "You remember this about the user from earlier conversations:"
 _FACTS_SHARE = 1 / 6
 
 
-def today_note(now: datetime) -> str:
+def standing_note(now: datetime, *, lists_tools: bool) -> str:
     """It holds no time of day, which would spoil the cached prompt."""
-    return f"Today is {now:%A, %Y-%m-%d} ({now.tzinfo})."
+    return f"Today is {now:%A, %Y-%m-%d} ({now.tzinfo})." + f"\n{BESIDES_TOOLS}" * lists_tools
 
 
 async def background(turn: TurnContext, agent: Agent) -> tuple[str, list[NoticeEvent]]:
     if agent.bare:
         return "", []
-    today = today_note(turn.now())
+    today = standing_note(turn.now(), lists_tools=bool(agent.tools) and turn.llm.native_tools)
     facts = [f"- {fact.text}" for fact in await turn.workspace.facts()] if agent.knows_facts else []
     if not facts:
         return today, []

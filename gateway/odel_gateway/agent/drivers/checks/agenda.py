@@ -4,11 +4,11 @@ It follows from the transcript, so a /v1 client's next request finds it where th
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from odel_gateway.agent.drivers.checks.judge import Judge
-from odel_gateway.agent.drivers.checks.parts import Part, parts_of
-from odel_gateway.agent.drivers.retelling import listed, spelt
+from odel_gateway.agent.drivers.checks.judge import MEDIA, TEXT, Judge
+from odel_gateway.agent.drivers.checks.parts import Kind, Part, parts_of
+from odel_gateway.agent.drivers.retelling import listed, request_of, spelt
 from odel_gateway.core.calls import Call, Result
 from odel_gateway.core.driver import ToolSpec
 from odel_gateway.core.transcript import Transcript
@@ -34,29 +34,63 @@ class Agenda:
         """None if the model could not split the request."""
         if not self._is_read:
             self._parts, self._is_read = await parts_of(self._judge.llm, self._transcript), True
+        if self._parts:
+            self._parts = [each for part in self._parts for each in await self._one_by_one(part)]
         return self._parts
 
-    async def only_asks(self) -> bool:
+    async def is_all_told(self, *, left_out: int) -> bool:
+        """Whether direct results have left nothing to say."""
+        steps, results = self._transcript.steps, self._transcript.results
+        built_in = {name for name, tool in self._tools.items() if tool.built_in}
+        # What a built-in tool found before the last step served that step. What an operator's tool did must be told.
+        if not steps or not all(
+            each.direct or (each.call.name in built_in and each not in steps[-1].results) for each in results
+        ):
+            return False
+        if not self.has_used_own_tools and all(self._is_for_media(each) for each in steps[-1].results):
+            return TEXT not in (await self.media() or [TEXT])
         parts = await self.parts()
-        return parts is not None and not any(part.kind == "do" for part in parts)
+        return parts is not None and sum(part.kind != "fact" for part in parts) <= len(results) + left_out
+
+    @property
+    def has_own_tools(self) -> bool:
+        return not all(tool.built_in for tool in self._tools.values())
+
+    @property
+    def has_used_own_tools(self) -> bool:
+        return any(not self._tools[name].built_in for name in self._used() if name in self._tools)
+
+    async def media(self) -> list[str] | None:
+        return await self._judge.media(request_of(self._transcript, "Message"))
+
+    async def missing_media(self) -> list[str]:
+        made = [self._tools[name].only_for for name in self._used() if name in self._tools]
+        return [medium for medium in dict.fromkeys(await self.media() or []) if medium in MEDIA and medium not in made]
+
+    async def only_asks(self) -> bool:
+        return not await self.may_have("do")
+
+    async def may_have(self, kind: Kind) -> bool:
+        parts = await self.parts()
+        return parts is None or any(part.kind == kind for part in parts)
 
     async def undone(self) -> list[Part]:
         """The actions for which no call has been made."""
         left = [part for part in await self.parts() or [] if part.kind == "do"]
-        has_own_tools = not all(tool.built_in for tool in self._tools.values())
         for result in await self._actions():
             tool = self._tools[result.call.name]
             part = self.meant_by(result.call, left)
             # A small model likes to remember a request in place of carrying it out.
-            in_doubt = part and tool.built_in and has_own_tools
-            if part and (not in_doubt or await self._judge.asks_for(f"Message: {part.text}", tool)):
+            if part and tool.only_for != "a fact":
                 left.remove(part)
         return left
 
     def meant_by(self, call: Call, parts: Iterable[Part]) -> Part | None:
         """The first of those that share the most words with the call."""
-        words = terms(f"{spelt(call).replace('_', ' ')} {self._tools[call.name].description}")
-        return max(parts, key=lambda part: len(words & terms(part.text)), default=None)
+        return max(parts, key=lambda part: self.overlap(call, part), default=None)
+
+    def overlap(self, call: Call, part: Part) -> int:
+        return len(terms(f"{spelt(call).replace('_', ' ')} {self._tools[call.name].description}") & terms(part.text))
 
     async def is_answered(self, part: Part) -> bool:
         parts, results = await self.parts() or [], self._transcript.results
@@ -82,6 +116,18 @@ class Agenda:
         if not (part.condition and part.go_ahead_on == "no") and (failures := self._transcript.failures()):
             return Hindrance(f"It may depend on {failures[0].call.name}, which failed.")
         return None
+
+    def _used(self) -> list[str]:
+        return [result.call.name for result in self._transcript.results]
+
+    def _is_for_media(self, result: Result) -> bool:
+        return result.call.name in self._tools and self._tools[result.call.name].only_for in MEDIA
+
+    async def _one_by_one(self, part: Part) -> list[Part]:
+        if not (part.each and (known := self._known(self._transcript.results))):
+            return [part]
+        names = await self._judge.members(known, request_of(self._transcript))
+        return [replace(part, text=f"{part.text}: {name}", each=None, is_one_of_many=True) for name in names] or [part]
 
     async def _actions(self) -> list[Result]:
         results = [

@@ -46,30 +46,43 @@ class Grounds:
         said = terms(self._transcript.words)
         return all(terms(str(value)) <= said for _, value in _values(call))
 
+    def vague(self, tool: ToolSpec, call: Call, *, strictly: bool) -> str | None:
+        """For a look-up: a required word that stands nowhere and, unless `strictly`, comes from the tool's own text."""
+        known = [self._told, *(result.content for result in self._found)]
+        described = terms(str(tool.parameters["properties"]))
+        for name, value, own_words in _names(tool, call):
+            is_word = (
+                isinstance(value, str) and value.replace(" ", "").replace("_", "").isalpha() and not value.isupper()
+            )
+            if is_word and not any(_mentions(text, value, own_words) for text in known):
+                if strictly or terms(str(value).replace("_", " ")) <= own_words | described:
+                    return name
+        return None
+
+    def clues(self, tool: ToolSpec, call: Call, but: str = "") -> set[str]:
+        """The user's words that neither the tool nor the call's arguments account for."""
+        previous = self._transcript.previous
+        said = terms(f"{previous.words if previous else ''} {self._transcript.words}")
+        others = [str(value) for name, value, _ in _names(tool, call) if name != but]
+        return said - terms(" ".join([tool.name, tool.description, *others]).replace("_", " "))
+
     async def unstated(self, tool: ToolSpec, call: Call, *, alone: bool) -> str | None:
-        """For an action: a required argument that the model chose by itself. `alone`: it did not act on all there are."""
-        for name, value in _values(call):
-            text = str(value)
-            is_free = len(text) > _LONGEST_VALUE or len(text.split()) > _MOST_WORDS_IN_A_NAME
-            if is_free or name not in tool.parameters.get("required", []) or _is_a_switch(tool, name, value):
-                continue
-            # "My order" is in the message, and yet names none.
-            own_words = terms(f"{tool.name} {name}".replace("_", " "))
+        """For an action: a required argument that the model chose by itself. `alone`: it picked just one."""
+        for name, value, own_words in _names(tool, call):
             if _mentions(self._told, value, own_words):
                 continue
             if sources := [result for result in self._found if _mentions(result.content, value, own_words)]:
-                if alone and not self._singles_out(tool, sources):
+                if alone and not any(self._singles_out(source, self.clues(tool, call, name)) for source in sources):
                     return name
             elif not await self._is_implied(name, value, own_words):
                 return name
         return None
 
-    def _singles_out(self, tool: ToolSpec, sources: list[Result]) -> bool:
-        """Picking one entry from a list takes a word of the user's, be it in the look-up or in the entry."""
-        previous = self._transcript.previous
-        said = terms(f"{previous.words if previous else ''} {self._transcript.words}")
-        said -= terms(f"{tool.name.replace('_', ' ')} {tool.description}")
-        return any(result.call.arguments or said & terms(result.content) for result in sources)
+    def _singles_out(self, source: Result, clues: set[str]) -> bool:
+        """Picking a value out of a result takes a word of the user's, be it in the look-up or in what that found."""
+        asked = [str(value) for _, value in _values(source.call)]
+        is_another_day = any(_DATE_OR_TIME.fullmatch(value) and value not in self._told for value in asked)
+        return is_another_day or bool(clues & terms(" ".join([*asked, source.content])))
 
     async def _is_implied(self, name: str, value: object, own_words: set[str]) -> bool:
         what, message = name.replace("_", " "), request_of(self._transcript, "Message")
@@ -88,6 +101,14 @@ def _values(call: Call) -> Iterator[tuple[str, object]]:
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, str | int | float):
                 yield name, item
+
+
+def _names(tool: ToolSpec, call: Call) -> Iterator[tuple[str, object, set[str]]]:
+    """The required values that name something, each with the words that would not: "my order" names no order."""
+    for name, value in _values(call):
+        is_free = len(str(value)) > _LONGEST_VALUE or len(str(value).split()) > _MOST_WORDS_IN_A_NAME
+        if name in tool.parameters.get("required", []) and not is_free and not _is_a_switch(tool, name, value):
+            yield name, value, terms(f"{tool.name} {name} user".replace("_", " "))
 
 
 def _mentions(text: str, value: object, own_words: set[str]) -> bool:

@@ -1,11 +1,14 @@
 """The short questions about one turn. Each is put to the model only once."""
 
+from typing import Any
+
 from cachetools import LRUCache
 
 from odel_gateway.agent.drivers.retelling import summary_of
-from odel_gateway.core.driver import ToolSpec
+from odel_gateway.core.driver import Schema, ToolSpec
+from odel_gateway.text.terms import terms
 from odel_gateway.upstream.llm import Llm
-from odel_gateway.upstream.questions import TEXT, FewShot, ask_label, ask_object, ask_yes_no, object_of
+from odel_gateway.upstream.questions import PHRASE, FewShot, ask_label, ask_object, ask_yes_no, object_of
 
 _READS, _CHANGES = "It only gives information", "It takes an action"
 _EFFECT = FewShot(
@@ -36,8 +39,48 @@ _READING = FewShot(
         ),
     ],
 )
-_READING_SCHEMA = object_of(reason=TEXT, answer={"enum": ["yes", "no"]})
-_READING_TOKENS = 96
+_READING_SCHEMA = object_of(reason=PHRASE, answer={"enum": ["yes", "no"]})
+_UNKNOWN = "unknown"
+_FINDING = FewShot(
+    f"Answer the question briefly, with words from the results. If they do not tell, write {_UNKNOWN}.",
+    [
+        ("ferry_info(F2) gave: leaves at 9:10, 12 seats left\n\nHow full is F2?", {"answer": "12 seats left"}),
+        ("find_ferries(Hull) gave: F2 at 40 euros\n\nWhen does the ferry to Hull leave?", {"answer": _UNKNOWN}),
+        ("hive_info(3) gave: fed on Monday\n\nHas hive 3 been fed?", {"answer": "fed on Monday"}),
+        ("soil_moisture(roses) gave: dry\n\nHow is the soil of the herbs?", {"answer": _UNKNOWN}),
+    ],
+)
+_LISTING = FewShot(
+    "List the ones that the request means, each by its id or name in the results.",
+    [
+        (
+            "list_hives() gave: H1 (orchard), H2 (gate), H5 (orchard)\n\nRequest: Feed all hives in the orchard",
+            {"ids": ["H1", "H5"]},
+        ),
+        ("tank_level() gave: 18%\n\nRequest: Water every bed", {"ids": []}),
+    ],
+)
+_LISTING_SCHEMA = object_of(ids={"type": "array", "items": PHRASE, "maxItems": 8})
+MEDIA = ("a picture", "audio")
+TEXT = "text"
+_MEDIA = FewShot(
+    "List what the user wants to get: a picture, audio, or text.",
+    [
+        ("Message: Who composed the Goldberg Variations?", {"wants": [TEXT]}),
+        ("Message: the Hull ferry in fog, charcoal", {"wants": ["a picture"]}),
+        ("Message: Announce the next departure over the speakers", {"wants": ["audio"]}),
+        ("Message: Draft a timetable for watering the beds", {"wants": [TEXT]}),
+        ("Message: My beehive needs an emblem", {"wants": ["a picture"]}),
+        ("Message: What is the Danish for ferry?", {"wants": [TEXT]}),
+        ("Message: Sketch a hive, and explain what drones do", {"wants": ["a picture", TEXT]}),
+        ("Message: Four lines of verse on the tide", {"wants": [TEXT]}),
+        ("Message: A sea shanty, please, and I'd rather listen than read", {"wants": ["audio"]}),
+        ("Message: Which brush suits watercolours?", {"wants": [TEXT]}),
+        ("Message: Put it more politely", {"wants": [TEXT]}),
+    ],
+)
+_MEDIA_SCHEMA = object_of(wants={"type": "array", "items": {"enum": [*MEDIA, TEXT]}, "minItems": 1, "maxItems": 4})
+_TOKENS = 96
 
 # By backend and tool. Unlike the other answers, these hold for every turn.
 _effects: LRUCache[tuple[str, str], bool] = LRUCache(1024)
@@ -47,7 +90,7 @@ class Judge:
     def __init__(self, llm: Llm) -> None:
         self.llm = llm
         self._verdicts: dict[str, bool | None] = {}
-        self._readings: dict[str, dict[str, str] | None] = {}
+        self._answers: dict[tuple[str, str], dict[str, Any] | None] = {}
 
     async def agrees(self, question: str) -> bool:
         if question not in self._verdicts:
@@ -55,8 +98,8 @@ class Judge:
         return self._verdicts[question] is not False
 
     async def is_look_up(self, tool: ToolSpec) -> bool:
-        if tool.read_only is not None or tool.built_in:
-            return bool(tool.read_only)
+        if tool.read_only is not None:
+            return tool.read_only
         line = f"{tool.name}: {summary_of(tool)}"
         if (key := (self.llm.upstream.name, line)) not in _effects:
             _effects[key] = await ask_label(self.llm, _EFFECT, line, [_READS, _CHANGES]) == _READS
@@ -67,16 +110,33 @@ class Judge:
         does = summary_of(tool).rstrip(".")
         return await self.agrees(f"{request}\n\nDoes the message ask for this, among other things: {does}?")
 
+    async def media(self, message: str) -> list[str] | None:
+        """The forms of reply that it asks for."""
+        found = await self._ask(_MEDIA, message, _MEDIA_SCHEMA)
+        return found["wants"] if found else None
+
     async def calls_for(self, request: str, tool: ToolSpec) -> bool:
         """Whether the tool does the request as a whole, and is not merely on its subject."""
         function = f"Functions:\n- {tool.name}: {summary_of(tool)}"
         return await self.agrees(f"{function}\n\n{request}\n\nDoes the request call for one of these functions?")
 
     async def is_answered(self, results: str, question: str) -> bool:
-        return await self.agrees(f"{results}\n\nQuestion: {question}\n\nDoes the text above contain the answer?")
+        found = await self._ask(_FINDING, f"{results}\n\n{question}", object_of(answer=PHRASE))
+        if found is None:
+            return True
+        # An answer that only repeats the question, or holds a figure of the model's own, is none.
+        news, known = terms(found["answer"]) - terms(question), terms(results)
+        return bool(news & known) and all(term in known for term in news if term[0].isdigit())
 
-    async def reading(self, results: str, question: str) -> dict[str, str] | None:
+    async def reading(self, results: str, question: str) -> dict[str, Any] | None:
         """The `answer` to a yes-or-no question, after a `reason`, without which numbers are compared at random."""
-        if (asked := f"{results}\n\n{question}") not in self._readings:
-            self._readings[asked] = await ask_object(self.llm, _READING, asked, _READING_SCHEMA, _READING_TOKENS)
-        return self._readings[asked]
+        return await self._ask(_READING, f"{results}\n\n{question}", _READING_SCHEMA)
+
+    async def members(self, results: str, request: str) -> list[str]:
+        found = await self._ask(_LISTING, f"{results}\n\n{request}", _LISTING_SCHEMA)
+        return [name for name in dict.fromkeys(found["ids"] if found else []) if name.casefold() in results.casefold()]
+
+    async def _ask(self, prompt: FewShot, question: str, schema: Schema) -> dict[str, Any] | None:
+        if (key := (prompt.instructions, question)) not in self._answers:
+            self._answers[key] = await ask_object(self.llm, prompt, question, schema, _TOKENS)
+        return self._answers[key]

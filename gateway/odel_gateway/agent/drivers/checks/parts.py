@@ -6,13 +6,14 @@ from typing import Literal
 from odel_gateway.agent.drivers.retelling import request_of
 from odel_gateway.core.transcript import Transcript
 from odel_gateway.upstream.llm import Llm
-from odel_gateway.upstream.questions import TEXT, FewShot, ask_object, object_of
+from odel_gateway.upstream.questions import PHRASE, FewShot, ask_object, object_of
 
-Kind = Literal["ask", "do", "write"]
+Kind = Literal["ask", "do", "write", "fact"]
 
-_KINDS: tuple[Kind, ...] = ("ask", "do", "write")
-_CONDITIONAL = object_of(**{"if": TEXT, "is": {"enum": ["yes", "no"]}, "do": TEXT})
-_PART = {"anyOf": [*(object_of(**{kind: TEXT}) for kind in _KINDS), _CONDITIONAL]}
+_KINDS: tuple[Kind, ...] = ("ask", "do", "write", "fact")
+_CONDITIONAL = object_of(**{"if": PHRASE, "is": {"enum": ["yes", "no"]}, "do": PHRASE})
+_FOR_ALL = object_of(**{"all": PHRASE, "do": PHRASE})
+_PART = {"anyOf": [*(object_of(**{kind: PHRASE}) for kind in _KINDS), _CONDITIONAL, _FOR_ALL]}
 _SCHEMA = object_of(parts={"type": "array", "items": _PART, "minItems": 1, "maxItems": 8})
 _TOKENS = 256
 _EXAMPLES = [
@@ -57,10 +58,21 @@ _EXAMPLES = [
         "Message: Feed hive 3 if it has not been fed, or else leave it",
         [{"if": "Has hive 3 been fed?", "is": "no", "do": "Feed hive 3"}],
     ),
+    ("Message: It's a heatwave, water every bed we have", [{"all": "beds", "do": "Water the bed"}]),
+    (
+        "Message: Look up high tide and print it on a label",
+        [{"ask": "When is high tide?"}, {"do": "Print that time on a label"}],
+    ),
+    ("Message: I get seasick, by the way", [{"fact": "The user gets seasick"}]),
+    (
+        "Earlier, the user wrote: A motto for my boat\nThe assistant replied: Ever onward.\n\nMessage: It's a canoe",
+        [{"write": "A motto for a canoe"}],
+    ),
+    ("Message: Make a note that my hives are by the gate", [{"fact": "The user's hives are by the gate"}]),
     ("Message: Play some Bach and make up a rhyme on him", [{"do": "Play some Bach"}, {"write": "A rhyme on Bach"}]),
 ]
 _PROMPT = FewShot(
-    "Split the message into the things that the user asks about, and the things that the user wants done. Add nothing.",
+    "Split the message into what the user asks about, wants done, wants written, or tells of themselves. Add nothing.",
     [(message, {"parts": parts}) for message, parts in _EXAMPLES],
 )
 
@@ -72,6 +84,9 @@ class Part:
     condition: str | None = None
     """A yes-or-no question."""
     go_ahead_on: str = "yes"
+    each: str | None = None
+    """What it is to be done to all of, until a result has listed them."""
+    is_one_of_many: bool = False
 
 
 async def parts_of(llm: Llm, transcript: Transcript) -> list[Part] | None:
@@ -79,7 +94,7 @@ async def parts_of(llm: Llm, transcript: Transcript) -> list[Part] | None:
     if found is None:
         return None
     return [
-        Part(kind, part[kind], part.get("if"), part.get("is", "yes"))
+        Part(kind, part[kind], part.get("if"), part.get("is", "yes"), part.get("all"))
         for part in found["parts"]
         for kind in _KINDS
         if kind in part

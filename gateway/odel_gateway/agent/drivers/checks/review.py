@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from odel_gateway.agent.drivers.checks.agenda import Agenda, Hindrance
 from odel_gateway.agent.drivers.checks.grounding import Grounds
-from odel_gateway.agent.drivers.checks.judge import Judge
+from odel_gateway.agent.drivers.checks.judge import MEDIA, Judge
 from odel_gateway.agent.drivers.checks.parts import Part
 from odel_gateway.agent.drivers.retelling import request_of
 from odel_gateway.core.calls import Call, Result
@@ -24,18 +24,27 @@ class Verdict:
     unwanted: list[ToolSpec] = field(default_factory=list)
     """Their calls leave no trace, so that the reply is the one that the model would have written anyway."""
 
+    def __bool__(self) -> bool:
+        """Whether it makes a step."""
+        return bool(self.passed or self.withheld)
+
 
 class Review:
-    def __init__(self, judge: Judge, agenda: Agenda, transcript: Transcript, offer: Offer) -> None:
+    def __init__(self, judge: Judge, agenda: Agenda, transcript: Transcript, offer: Offer, part: Part | None) -> None:
+        """`part` is the one for which the model was made to call."""
+        self._part = part
+        self._is_speculative = part is not None
         self._judge = judge
         self._agenda = agenda
         self._transcript = transcript
         self._listed = {tool.name: tool for tool in offer.listed}
+        self._own_tools = sum(not tool.built_in for tool in offer.listed)
         self._usable = {tool.name for tool in offer.usable}
         self._grounds = Grounds(transcript, judge)
 
     async def of(self, calls: Sequence[Call]) -> Verdict:
         verdict, first = Verdict(), None
+        self._is_speculative |= len({call.name for call in calls}) > 1
         for call in calls:
             tool = self._listed.get(call.name)
             if tool is None:
@@ -48,13 +57,19 @@ class Review:
             elif tool.name not in self._usable or not await self._is_wanted(tool, call):
                 verdict.unwanted.append(tool)
             else:
-                first = first or tool
                 siblings = sum(other.name == call.name for other in calls)
                 if hindrance := await self._hindrance(tool, call, alone=siblings == 1):
                     verdict.withheld.append(Result(call=call, content=hindrance.reason, status="withheld"))
                     verdict.look_up = verdict.look_up or hindrance.look_up
                 else:
                     verdict.passed.append(call)
+                if verdict.passed or not await self._judge.is_look_up(tool):
+                    first = first or tool
+        if verdict.passed:
+            # A look-up that went astray beside others is nothing to ask the user about.
+            verdict.withheld = [
+                each for each in verdict.withheld if not await self._judge.is_look_up(self._listed[each.call.name])
+            ]
         return verdict
 
     async def _is_repeat(self, tool: ToolSpec, call: Call) -> bool:
@@ -73,12 +88,19 @@ class Review:
 
     async def _is_wanted(self, tool: ToolSpec, call: Call) -> bool:
         judge, message = self._judge, request_of(self._transcript, "Message")
+        if tool.only_for in MEDIA:
+            return tool.only_for in (await self._agenda.media() or MEDIA)
+        if tool.only_for == "a fact":
+            return self._part is None and await self._agenda.may_have("fact")
         if tool.built_in:
-            if not await judge.asks_for(message, tool):
-                return False
-            return tool.read_only is not False or not await self._agenda.only_asks()
+            asked = f"Message: {self._part.text}" if self._part else message
+            return tool.only_for is None or await judge.asks_for(asked, tool)
+        if self._part and self._part.kind == "do":
+            return bool(self._agenda.overlap(call, self._part)) or await judge.asks_for(
+                f"Message: {self._part.text}", tool
+            )
         # Among several tools, a look-up that nobody asked for may be a step towards another.
-        if sum(not other.built_in for other in self._listed.values()) == 1 and not self._transcript.steps:
+        if self._own_tools == 1 and not self._transcript.steps:
             return await judge.calls_for(request_of(self._transcript), tool)
         if await judge.is_look_up(tool) or await self._agenda.only_asks() or await self._agenda.undone():
             return True
@@ -95,13 +117,18 @@ class Review:
                 return Hindrance("The user only asked a question, so nothing was changed.", question)
             if hindrance := await self._out_of_turn(tool, call):
                 return hindrance
-            missing = missing or await self._grounds.unstated(tool, call, alone=alone)
+            # The user has pointed at a value if they asked for it, or for all of its kind.
+            is_listed = any(part.is_one_of_many or part.kind == "ask" for part in await self._agenda.parts() or [])
+            missing = missing or await self._grounds.unstated(tool, call, alone=alone and not is_listed)
+        elif self._own_tools > 1:
+            missing = missing or self._grounds.vague(tool, call, strictly=self._is_speculative)
         if missing is None:
             return None
         # Shown its own invention, the model would offer it to the user.
         call.arguments.pop(missing, None)
         what = missing.replace("_", " ")
-        return Hindrance(f"The user has not said which {what} they mean, and must be asked.", f"Which {what} is meant?")
+        look_up = f"Which {what} is meant?" if self._grounds.clues(tool, call) else None
+        return Hindrance(f"The user has not said which {what} they mean, and must be asked.", look_up)
 
     async def _out_of_turn(self, tool: ToolSpec, call: Call) -> Hindrance | None:
         agenda, transcript = self._agenda, self._transcript
@@ -109,6 +136,8 @@ class Review:
         is_retry = any(failure.call.name == tool.name for failure in transcript.failures())
         candidates = await agenda.undone() or [part for part in parts if part.kind == "do"]
         part = agenda.meant_by(call, candidates) or Part("do", "")
+        if part.each and not transcript.steps:
+            return Hindrance(f"It is not known which {part.each} there are.", f"Which {part.each} are there?")
         if not transcript.steps and part in parts:
             for earlier in parts[: parts.index(part)]:
                 if earlier.kind == "ask" and not await agenda.is_answered(earlier):

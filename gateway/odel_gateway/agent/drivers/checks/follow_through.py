@@ -1,0 +1,123 @@
+"""Getting the model to make the calls that a request still needs, one part at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from odel_gateway.agent.drivers.checks.agenda import Agenda
+from odel_gateway.agent.drivers.checks.judge import MEDIA, Judge
+from odel_gateway.agent.drivers.checks.parts import Part
+from odel_gateway.agent.drivers.checks.review import Review, Verdict
+from odel_gateway.core.calls import Call
+from odel_gateway.core.driver import Calls, Driver, Offer, ToolSpec
+from odel_gateway.core.transcript import Transcript
+
+_LOOK_UPS_FOR_A_PART = 2
+
+
+class FollowThrough:
+    """For one turn."""
+
+    def __init__(self, inner: Driver, judge: Judge, agenda: Agenda, transcript: Transcript) -> None:
+        self.left_out: dict[Part, str] = {}
+        """The actions that will not be taken, each with the reason."""
+        self._inner = inner
+        self._judge = judge
+        self._agenda = agenda
+        self._transcript = transcript
+        self._look_ups: Counter[Part] = Counter()
+        self._given_up: dict[Part, str] = {}
+        self._postponed: list[ToolSpec] = []
+
+    async def review(self, offer: Offer, calls: Sequence[Call]) -> Verdict:
+        """Of calls that the model made by itself. One that lacks something gives way to a look-up, if there is one."""
+        verdict = await self._review(offer, calls)
+        if verdict.look_up and not verdict.passed and (found := await self._look_up(offer, verdict.look_up)):
+            return found
+        return verdict
+
+    async def next_calls(self, offer: Offer, *, actions_only: bool = False) -> Verdict:
+        """For the first part that is still open."""
+        agenda = self._agenda
+        if agenda.has_own_tools and (verdict := await self._next_part(offer, actions_only=actions_only)):
+            return verdict
+        if not agenda.has_used_own_tools and any(tool.only_for in MEDIA for tool in offer.usable):
+            for medium in await agenda.missing_media():
+                tools = [tool for tool in offer.usable if tool.only_for == medium]
+                if not self._transcript.failures() and (verdict := await self._forced(offer, tools, "")):
+                    return verdict
+        return Verdict()
+
+    async def _next_part(self, offer: Offer, *, actions_only: bool) -> Verdict:
+        agenda, self.left_out = self._agenda, dict(self._given_up)
+        for part in await agenda.parts() or []:
+            if part.kind == "ask" and not actions_only and (verdict := await self._answer(offer, part)):
+                return verdict
+            if (
+                part in await agenda.undone()
+                and part not in self.left_out
+                and (verdict := await self._act(offer, part))
+            ):
+                return verdict
+        # One part may take two tools, as a swap does.
+        made = {result.call.name for result in self._transcript.results}
+        postponed, self._postponed = [tool for tool in self._postponed if tool.name not in made], []
+        if self.left_out or await agenda.only_asks():
+            return Verdict()
+        return await self._forced(offer, await self._among(postponed, look_ups=False), "")
+
+    async def _answer(self, offer: Offer, part: Part) -> Verdict:
+        # After a failure, a look-up with other values would pass for a success and let the actions through.
+        is_blocked = self._transcript.failures() and (self._look_ups[part] or not await self._agenda.only_asks())
+        if is_blocked or self._look_ups[part] >= _LOOK_UPS_FOR_A_PART:
+            return Verdict()
+        verdict = Verdict() if await self._agenda.is_answered(part) else await self._look_up(offer, part.text)
+        self._look_ups[part] += 1 if verdict else _LOOK_UPS_FOR_A_PART
+        return verdict
+
+    async def _act(self, offer: Offer, part: Part) -> Verdict:
+        if hindrance := await self._agenda.hindrance(part):
+            if hindrance.look_up and (found := await self._look_up(offer, hindrance.look_up)):
+                return found
+            self.left_out[part] = hindrance.reason
+            return Verdict()
+        tools = await self._among(offer.usable, look_ups=False)
+        verdict = await self._forced(offer, tools, f"Now do this: {part.text}", part)
+        if not verdict.passed and not self._look_ups[part]:
+            self._look_ups[part] += 1
+            question = f"{verdict.look_up} ({part.text})" if verdict.look_up else part.text
+            if (verdict.look_up or not verdict) and (found := await self._look_up(offer, question)):
+                return found
+        if not verdict and not await self._agenda.is_answered(part):
+            self.left_out[part] = self._given_up[part] = "No tool was found for it."
+        return verdict
+
+    async def _look_up(self, offer: Offer, question: str) -> Verdict:
+        last = self._transcript.steps[-1].results if self._transcript.steps else []
+        spent = {result.call.name for result in last if result.status != "ok"}
+        spent |= {result.call.name for result in self._transcript.results if not result.call.arguments}
+        tools = [tool for tool in await self._among(offer.usable, look_ups=True) if tool.name not in spent]
+        return Verdict((await self._forced(offer, tools, f"First find out: {question}", Part("ask", question))).passed)
+
+    async def _forced(self, offer: Offer, tools: Sequence[ToolSpec], hint: str, part: Part | None = None) -> Verdict:
+        """A model that must call will call something, so a tool that does not fit is taken away for one more try."""
+        verdict = Verdict()
+        for _ in range(2):
+            if not tools:
+                break
+            narrowed = offer.narrowed(tools, required=True)
+            moves = [move async for move in self._inner.step(replace(self._transcript, hint=hint), narrowed)]
+            calls = [call for move in moves if isinstance(move, Calls) for call in move.calls]
+            verdict = await self._review(narrowed, calls, part or Part("do", self._transcript.words))
+            if verdict or not verdict.unwanted:
+                break
+            tools = [tool for tool in tools if tool not in verdict.unwanted and not tool.built_in]
+        return verdict
+
+    async def _review(self, offer: Offer, calls: Sequence[Call], part: Part | None = None) -> Verdict:
+        verdict = await Review(self._judge, self._agenda, self._transcript, offer, part).of(calls)
+        self._postponed += verdict.postponed
+        return verdict
+
+    async def _among(self, tools: Sequence[ToolSpec], *, look_ups: bool) -> list[ToolSpec]:
+        return [tool for tool in tools if await self._judge.is_look_up(tool) == look_ups]
