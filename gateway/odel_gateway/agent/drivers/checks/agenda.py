@@ -87,10 +87,8 @@ class Agenda:
 
     def meant_by(self, call: Call, parts: Iterable[Part]) -> Part | None:
         """The first of those that share the most words with the call."""
-        return max(parts, key=lambda part: self.overlap(call, part), default=None)
-
-    def overlap(self, call: Call, part: Part) -> int:
-        return len(terms(f"{spelt(call).replace('_', ' ')} {self._tools[call.name].description}") & terms(part.text))
+        words = terms(f"{spelt(call).replace('_', ' ')} {self._tools[call.name].description}")
+        return max(parts, key=lambda part: len(words & terms(part.text)), default=None)
 
     async def is_answered(self, part: Part) -> bool:
         parts, results = await self.parts() or [], self._transcript.results

@@ -67,13 +67,19 @@ class FollowThrough:
         return await self._forced(offer, await self._among(postponed, look_ups=False), "")
 
     async def _answer(self, offer: Offer, part: Part) -> Verdict:
-        # After a failure, a look-up with other values would pass for a success and let the actions through.
-        is_blocked = self._transcript.failures() and (self._look_ups[part] or not await self._agenda.only_asks())
-        if is_blocked or self._look_ups[part] >= _LOOK_UPS_FOR_A_PART:
+        if self._look_ups[part] >= _LOOK_UPS_FOR_A_PART:
             return Verdict()
-        verdict = Verdict() if await self._agenda.is_answered(part) else await self._look_up(offer, part.text)
-        self._look_ups[part] += 1 if verdict else _LOOK_UPS_FOR_A_PART
-        return verdict
+        # After a failure, a look-up with other values would pass for a success and let the actions through.
+        if self._transcript.failures() and not await self._agenda.only_asks():
+            return Verdict()
+        verdict = Verdict()
+        if not await self._agenda.is_answered(part):
+            tools = await self._judge.tool_for(part.text, await self._among(offer.usable, look_ups=True), self._spent())
+            verdict = await self._forced(offer, tools, f"First find out: {part.text}", part)
+            if verdict.look_up and not verdict.passed:
+                verdict = await self._look_up(offer, f"{verdict.look_up} ({part.text})", but=tools)
+        self._look_ups[part] += 1 if verdict.passed else _LOOK_UPS_FOR_A_PART
+        return Verdict(verdict.passed)
 
     async def _act(self, offer: Offer, part: Part) -> Verdict:
         if hindrance := await self._agenda.hindrance(part):
@@ -81,38 +87,41 @@ class FollowThrough:
                 return found
             self.left_out[part] = hindrance.reason
             return Verdict()
-        tools = await self._among(offer.usable, look_ups=False)
-        verdict = await self._forced(offer, tools, f"Now do this: {part.text}", part)
-        if not verdict.passed and not self._look_ups[part]:
+        actions = [tool for tool in await self._among(offer.usable, look_ups=False) if tool.only_for != "a fact"]
+        if not (tools := await self._judge.tool_for(part.text, actions)):
+            # "Look up the fare" reads like an action, and is a question.
+            verdict = await self._answer(offer, part)
+        else:
+            verdict = await self._forced(offer, tools, f"Now do this: {part.text}", part)
+        if verdict.look_up and not verdict.passed and not self._look_ups[part]:
             self._look_ups[part] += 1
-            question = f"{verdict.look_up} ({part.text})" if verdict.look_up else part.text
-            if (verdict.look_up or not verdict) and (found := await self._look_up(offer, question)):
+            if found := await self._look_up(offer, f"{verdict.look_up} ({part.text})"):
                 return found
-        if not verdict and not await self._agenda.is_answered(part):
-            self.left_out[part] = self._given_up[part] = "No tool was found for it."
+        if not verdict and (tools or not await self._agenda.is_answered(part)):
+            self.left_out[part] = self._given_up[part] = "No call was found for it."
         return verdict
 
-    async def _look_up(self, offer: Offer, question: str) -> Verdict:
-        last = self._transcript.steps[-1].results if self._transcript.steps else []
-        spent = {result.call.name for result in last if result.status != "ok"}
-        spent |= {result.call.name for result in self._transcript.results if not result.call.arguments}
-        tools = [tool for tool in await self._among(offer.usable, look_ups=True) if tool.name not in spent]
+    async def _look_up(self, offer: Offer, question: str, but: Sequence[ToolSpec] = ()) -> Verdict:
+        """For something that a call lacks. Documents were searched before the first step."""
+        tools = [tool for tool in await self._among(offer.usable, look_ups=True) if not tool.built_in]
+        spent = self._spent() | {tool.name for tool in but}
+        tools = await self._judge.tool_for(question, tools, spent) or [tool for tool in tools if tool.name not in spent]
         return Verdict((await self._forced(offer, tools, f"First find out: {question}", Part("ask", question))).passed)
 
     async def _forced(self, offer: Offer, tools: Sequence[ToolSpec], hint: str, part: Part | None = None) -> Verdict:
-        """A model that must call will call something, so a tool that does not fit is taken away for one more try."""
-        verdict = Verdict()
-        for _ in range(2):
-            if not tools:
-                break
-            narrowed = offer.narrowed(tools, required=True)
-            moves = [move async for move in self._inner.step(replace(self._transcript, hint=hint), narrowed)]
-            calls = [call for move in moves if isinstance(move, Calls) for call in move.calls]
-            verdict = await self._review(narrowed, calls, part or Part("do", self._transcript.words))
-            if verdict or not verdict.unwanted:
-                break
-            tools = [tool for tool in tools if tool not in verdict.unwanted and not tool.built_in]
-        return verdict
+        if not tools:
+            return Verdict()
+        narrowed = offer.narrowed(tools, required=True)
+        moves = [move async for move in self._inner.step(replace(self._transcript, hint=hint), narrowed)]
+        return await self._review(
+            narrowed, [call for move in moves if isinstance(move, Calls) for call in move.calls], part
+        )
+
+    def _spent(self) -> set[str]:
+        """The look-ups that have just failed, or that take no arguments and have been made."""
+        last = self._transcript.steps[-1].results if self._transcript.steps else []
+        failed = {result.call.name for result in last if result.status != "ok"}
+        return failed | {result.call.name for result in self._transcript.results if not result.call.arguments}
 
     async def _review(self, offer: Offer, calls: Sequence[Call], part: Part | None = None) -> Verdict:
         verdict = await Review(self._judge, self._agenda, self._transcript, offer, part).of(calls)

@@ -1,5 +1,6 @@
 """The short questions about one turn. Each is put to the model only once."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from cachetools import LRUCache
@@ -80,6 +81,25 @@ _MEDIA = FewShot(
     ],
 )
 _MEDIA_SCHEMA = object_of(wants={"type": "array", "items": {"enum": [*MEDIA, TEXT]}, "minItems": 1, "maxItems": 4})
+_NONE = "none"
+_MENU = """Tools:
+find_ferries: List the ferries to a port.
+ferry_info: Get a ferry's time and free seats.
+book_ferry: Book a seat on a ferry.
+cancel_seat: Cancel a booked seat.
+send_fax: Send a fax."""
+_MATCHING = FewShot(
+    "Name the tool that does the task, or none.",
+    [
+        (f"{_MENU}\n\nTask: Take Ola off the Friday boat", "cancel_seat"),
+        ("Task: Water the roses", _NONE),
+        ("Task: When does F2 leave?", "ferry_info"),
+        ("Task: Let Ola know that F8 is full", "send_fax"),
+        ("Task: Why do ferries float?", _NONE),
+        ("Task: Get Ola a place on F8", "book_ferry"),
+        ("Task: Stay as we are", _NONE),
+    ],
+)
 _TOKENS = 96
 
 # By backend and tool. Unlike the other answers, these hold for every turn.
@@ -115,6 +135,14 @@ class Judge:
         found = await self._ask(_MEDIA, message, _MEDIA_SCHEMA)
         return found["wants"] if found else None
 
+    async def tool_for(self, task: str, tools: Sequence[ToolSpec], spent: Collection[str] = ()) -> list[ToolSpec]:
+        """One or none. Made to call, a small model takes the tool whose arguments it has, even one that does the opposite."""
+        if not (names := [tool.name for tool in tools if tool.name not in spent]):
+            return []
+        menu = "\n".join(f"{tool.name}: {summary_of(tool)}" for tool in tools)
+        name = await ask_label(self.llm, _MATCHING, f"Tools:\n{menu}\n\nTask: {task}", [*names, _NONE])
+        return [tool for tool in tools if tool.name == name]
+
     async def calls_for(self, request: str, tool: ToolSpec) -> bool:
         """Whether the tool does the request as a whole, and is not merely on its subject."""
         function = f"Functions:\n- {tool.name}: {summary_of(tool)}"
@@ -126,7 +154,8 @@ class Judge:
             return True
         # An answer that only repeats the question, or holds a figure of the model's own, is none.
         news, known = terms(found["answer"]) - terms(question), terms(results)
-        return bool(news & known) and all(term in known for term in news if term[0].isdigit())
+        is_plain = found["answer"].casefold().rstrip(".") in ("yes", "no")
+        return (is_plain or bool(news & known)) and all(term in known for term in news if term[0].isdigit())
 
     async def reading(self, results: str, question: str) -> dict[str, Any] | None:
         """The `answer` to a yes-or-no question, after a `reason`, without which numbers are compared at random."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from odel_gateway.agent.drivers.retelling import request_of
 from odel_gateway.core.transcript import Transcript
+from odel_gateway.text.terms import terms
 from odel_gateway.upstream.llm import Llm
 from odel_gateway.upstream.questions import PHRASE, FewShot, ask_object, object_of
 
@@ -63,6 +64,7 @@ _EXAMPLES = [
         "Message: Look up high tide and print it on a label",
         [{"ask": "When is high tide?"}, {"do": "Print that time on a label"}],
     ),
+    ("Message: Scrap all of Ola's crossings", [{"all": "Ola's crossings", "do": "Cancel the crossing"}]),
     ("Message: I get seasick, by the way", [{"fact": "The user gets seasick"}]),
     (
         "Earlier, the user wrote: A motto for my boat\nThe assistant replied: Ever onward.\n\nMessage: It's a canoe",
@@ -90,12 +92,16 @@ class Part:
 
 
 async def parts_of(llm: Llm, transcript: Transcript) -> list[Part] | None:
-    found = await ask_object(llm, _PROMPT, request_of(transcript, "Message"), _SCHEMA, _TOKENS)
+    request = request_of(transcript, "Message")
+    found = await ask_object(llm, _PROMPT, request, _SCHEMA, _TOKENS)
     if found is None:
         return None
-    return [
+    parts = [
         Part(kind, part[kind], part.get("if"), part.get("is", "yes"), part.get("all"))
         for part in found["parts"]
         for kind in _KINDS
         if kind in part
     ]
+    # A small model likes to round an action off with a question of its own, such as whether there is anything else.
+    said = terms(request)
+    return [part for place, part in enumerate(parts) if not place or part.kind != "ask" or terms(part.text) & said]

@@ -92,13 +92,10 @@ class Review:
             return tool.only_for in (await self._agenda.media() or MEDIA)
         if tool.only_for == "a fact":
             return self._part is None and await self._agenda.may_have("fact")
+        if self._part and (tool.built_in or self._own_tools > 1 or self._transcript.steps):
+            return True
         if tool.built_in:
-            asked = f"Message: {self._part.text}" if self._part else message
-            return tool.only_for is None or await judge.asks_for(asked, tool)
-        if self._part and self._part.kind == "do":
-            return bool(self._agenda.overlap(call, self._part)) or await judge.asks_for(
-                f"Message: {self._part.text}", tool
-            )
+            return tool.only_for is None or await judge.asks_for(message, tool)
         # Among several tools, a look-up that nobody asked for may be a step towards another.
         if self._own_tools == 1 and not self._transcript.steps:
             return await judge.calls_for(request_of(self._transcript), tool)
