@@ -1,6 +1,5 @@
 """A driver that holds another to the request: nothing unasked for, nothing made up, and nothing left undone."""
 
-import re
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -9,11 +8,10 @@ from odel.wire.events import NoticeEvent, TextEvent
 from odel.wire.llm import Message
 from odel_gateway.agent.drivers.checks.agenda import Agenda
 from odel_gateway.agent.drivers.checks.follow_through import FollowThrough
+from odel_gateway.agent.drivers.checks.grounding import names_a_subject
 from odel_gateway.agent.drivers.checks.judge import Judge
-from odel_gateway.agent.drivers.checks.review import Verdict
 from odel_gateway.core.driver import Calls, Driver, Move, Offer, ToolSpec
 from odel_gateway.core.transcript import Transcript
-from odel_gateway.text.terms import terms
 from odel_gateway.upstream.llm import Llm
 
 # A model that wanted a tool and may not use it tends to refuse the request, unless it sees no tools at all. That prompt
@@ -60,10 +58,8 @@ class Checked:
         self, work: FollowThrough, transcript: Transcript, offer: Offer, *, checks: bool
     ) -> AsyncGenerator[Move, None]:
         """The model's own next move, unless a check finds a better one."""
-        own_tools = offer.narrowed([tool for tool in offer.usable if not tool.built_in])
-        is_first = checks and not transcript.steps
         # Asked about a tool's subject, a small model may make up what it should have looked up.
-        distrusts_text = is_first and _names_a_subject(transcript.words, own_tools.usable)
+        distrusts_text = checks and not transcript.steps and names_a_subject(transcript, offer.usable)
         calls = None
         async with aclosing(self._inner.step(_with_notes(transcript, work), offer)) as moves:
             async for move in moves:
@@ -76,10 +72,7 @@ class Checked:
             else:
                 if calls is None:
                     return
-        verdict = await work.review(offer, calls.calls) if calls else Verdict()
-        # The model saw that a tool is needed, and may only have reached for the wrong one.
-        if is_first and not verdict and all(tool.built_in for tool in verdict.unwanted):
-            verdict = await work.next_calls(offer if calls else own_tools, actions_only=not distrusts_text)
+        verdict = await work.review(offer, calls.calls if calls else [])
         refused = [*(calls.refused if calls else ()), *verdict.withheld]
         if verdict.passed or refused:
             yield Calls(verdict.passed, refused)
@@ -89,12 +82,6 @@ class Checked:
         async with aclosing(self._inner.step(_with_notes(transcript, work), plain)) as moves:
             async for move in moves:
                 yield move
-
-
-def _names_a_subject(words: str, tools: Sequence[ToolSpec]) -> bool:
-    """The last word of a tool's name is as a rule what it works on."""
-    subjects = (re.split(r"[\W_]|(?<=[a-z])(?=[A-Z])", tool.name)[-1] for tool in tools)
-    return bool(terms(" ".join(subjects)) & terms(words))
 
 
 def _with_notes(transcript: Transcript, work: FollowThrough) -> Transcript:

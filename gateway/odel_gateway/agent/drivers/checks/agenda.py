@@ -60,6 +60,10 @@ class Agenda:
     def has_used_own_tools(self) -> bool:
         return any(not self._tools[name].built_in for name in self._used() if name in self._tools)
 
+    @property
+    def has_made_media(self) -> bool:
+        return any(map(self._is_for_media, self._transcript.results))
+
     async def media(self) -> list[str] | None:
         return await self._judge.media(request_of(self._transcript, "Message"))
 

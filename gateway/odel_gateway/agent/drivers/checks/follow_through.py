@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from odel_gateway.agent.drivers.checks.agenda import Agenda
+from odel_gateway.agent.drivers.checks.grounding import names_a_subject
 from odel_gateway.agent.drivers.checks.judge import MEDIA, Judge
 from odel_gateway.agent.drivers.checks.parts import Part
 from odel_gateway.agent.drivers.checks.review import Review, Verdict
@@ -28,23 +29,30 @@ class FollowThrough:
         self._look_ups: Counter[Part] = Counter()
         self._given_up: dict[Part, str] = {}
         self._postponed: list[ToolSpec] = []
+        self._meant_media = False
 
     async def review(self, offer: Offer, calls: Sequence[Call]) -> Verdict:
-        """Of calls that the model made by itself. One that lacks something gives way to a look-up, if there is one."""
+        """Of the calls that the model made by itself. If none passes at the start, the request is taken part by part."""
         verdict = await self._review(offer, calls)
-        if verdict.look_up and not verdict.passed and (found := await self._look_up(offer, verdict.look_up)):
-            return found
-        return verdict
+        if verdict.passed or self._transcript.steps:
+            return verdict
+        self._meant_media = any(tool not in offer.usable for tool in verdict.unwanted)
+        # A general question that the model took to a built-in tool is none for the operator's tools either.
+        actions_only = bool(calls) and not verdict.withheld and not names_a_subject(self._transcript, offer.usable)
+        if verdict.unwanted and not all(tool.built_in for tool in verdict.unwanted):
+            return verdict
+        return await self.next_calls(offer, actions_only=actions_only) or (Verdict() if self.left_out else verdict)
 
     async def next_calls(self, offer: Offer, *, actions_only: bool = False) -> Verdict:
         """For the first part that is still open."""
         agenda = self._agenda
         if agenda.has_own_tools and (verdict := await self._next_part(offer, actions_only=actions_only)):
             return verdict
-        if not agenda.has_used_own_tools and any(tool.only_for in MEDIA for tool in offer.usable):
+        # Any short phrase may be taken for a picture's caption, so the model must have shown that it meant one too.
+        planned = any(tool.only_for in MEDIA for tool in self._postponed)
+        if (self._meant_media or planned or agenda.has_made_media) and not self._transcript.failures():
             for medium in await agenda.missing_media():
-                tools = [tool for tool in offer.usable if tool.only_for == medium]
-                if not self._transcript.failures() and (verdict := await self._forced(offer, tools, "")):
+                if verdict := await self._forced(offer, [tool for tool in offer.usable if tool.only_for == medium], ""):
                     return verdict
         return Verdict()
 
@@ -61,7 +69,8 @@ class FollowThrough:
                 return verdict
         # One part may take two tools, as a swap does.
         made = {result.call.name for result in self._transcript.results}
-        postponed, self._postponed = [tool for tool in self._postponed if tool.name not in made], []
+        postponed = [tool for tool in self._postponed if tool.name not in made and not tool.built_in]
+        self._postponed = [tool for tool in self._postponed if tool.built_in]
         if self.left_out or await agenda.only_asks():
             return Verdict()
         return await self._forced(offer, await self._among(postponed, look_ups=False), "")

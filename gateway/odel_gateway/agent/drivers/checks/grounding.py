@@ -1,7 +1,7 @@
 """Whether a call's arguments come from the conversation. A small model fills a gap with a docstring's example."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from odel_gateway.agent.drivers.checks.judge import Judge
 from odel_gateway.agent.drivers.retelling import request_of
@@ -13,6 +13,7 @@ from odel_gateway.text.terms import terms
 _ID = re.compile(r"[#+]?(?=.*\d)(?=.{3})\w+([-/]\w+)*")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+")
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d(-\d\d)?([T ].*)?|\d\d?:\d\d.*|\d\d?[./-]\d\d?[./-]\d{2,4}")
+_WORD_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=[A-Z])")
 _NUMBER = re.compile(r"\d+")
 _GROUPING = re.compile(r"(?<=\d)[ ,.()/-]{1,2}(?=\d)")
 _LONGEST_UNGROUPED = 3
@@ -35,9 +36,23 @@ class Grounds:
         """Take out an optional id or address that stands nowhere. Returns a required one."""
         known = "\n".join([self._told, *(result.content for result in self._transcript.results if result.ran)])
         for name, value in list(_values(call)):
-            if _is_code(value) and not _has_code(known, str(value)):
-                if name in tool.parameters.get("required", []):
-                    return name
+            text = str(value)
+            if (
+                _has_code(known, text)
+                if _is_code(value)
+                else not _is_an_id(tool, name, value) or text.casefold() in known.casefold()
+            ):
+                continue
+            # Told a name, the model makes an address of it. The tool may know the name, and cannot know the address.
+            if (
+                call.arguments.get(name) == value
+                and _ADDRESS.fullmatch(text)
+                and _has_word(known, local := text.partition("@")[0])
+            ):
+                call.arguments[name] = local
+            elif name in tool.parameters.get("required", []):
+                return name
+            else:
                 call.arguments.pop(name, None)
         return None
 
@@ -94,6 +109,22 @@ class Grounds:
         if self._found and _NUMBER.search(self._transcript.words):
             return True
         return await self._judge.agrees(f"{message}\n\nDoes the message state the exact {what}?")
+
+
+def names_a_subject(transcript: Transcript, tools: Sequence[ToolSpec]) -> bool:
+    """Whether the message has the last word of the name of an operator's tool, which is as a rule what that works on."""
+    subjects = (_WORD_BREAK.split(tool.name)[-1] for tool in tools if not tool.built_in)
+    return bool(terms(" ".join(subjects)) & terms(transcript.words))
+
+
+def _is_an_id(tool: ToolSpec, name: str, value: object) -> bool:
+    return (
+        _WORD_BREAK.split(name)[-1].lower() == "id" and isinstance(value, str) and not _is_a_switch(tool, name, value)
+    )
+
+
+def _has_word(text: str, word: str) -> bool:
+    return re.search(rf"(?<![\w@.]){re.escape(word)}(?![\w@])", text, re.IGNORECASE) is not None
 
 
 def _values(call: Call) -> Iterator[tuple[str, object]]:

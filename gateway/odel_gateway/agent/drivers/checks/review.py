@@ -125,7 +125,7 @@ class Review:
         call.arguments.pop(missing, None)
         what = missing.replace("_", " ")
         look_up = f"Which {what} is meant?" if self._grounds.clues(tool, call) else None
-        return Hindrance(f"The user has not said which {what} they mean, and must be asked.", look_up)
+        return Hindrance(f'The user has not given "{what}", and must be asked for it.', look_up)
 
     async def _out_of_turn(self, tool: ToolSpec, call: Call) -> Hindrance | None:
         agenda, transcript = self._agenda, self._transcript
