@@ -44,8 +44,6 @@ def create_llm() -> FastAPI:
         message = body.messages[-1].text.rpartition("\n")[2]
         if body.response_format and body.response_format.json_schema:
             yield json.dumps(_decision(body.response_format.json_schema.schema_, message))
-        elif message.endswith("yes or no."):
-            yield "yes"
         elif body.max_tokens != 1:
             pause_ms, _, together = map(int, message.split()[2:])
             await barriers.setdefault(together, asyncio.Barrier(together)).wait()
@@ -73,8 +71,9 @@ def _decision(schema: dict[str, Any], message: str) -> object:
     if "enum" in schema:
         wanted = ["generate_image"] if "Draw" in message else []
         return next(label for label in [*wanted, "write_reply", schema["enum"][-1]] if label in schema["enum"])
-    blank = {"array": [], "string": "a lion"}
-    return {name: blank.get(part.get("type"), "nothing") for name, part in schema["properties"].items()}
+    if "wants" in schema["properties"]:
+        return {"wants": ["a picture"]}
+    return {name: [] if part["type"] == "array" else "a lion" for name, part in schema["properties"].items()}
 
 
 class FixedTimePainter:

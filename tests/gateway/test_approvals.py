@@ -12,7 +12,7 @@ MODULE = '''
 from pathlib import Path
 from odel.tools import tool
 
-@tool(confirm=True)
+@tool(confirm=True, read_only=False)
 def mail(to: str) -> str:
     """Mail the file."""
     Path(__file__).with_name("sent").write_text(to)

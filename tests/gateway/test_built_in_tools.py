@@ -13,7 +13,9 @@ from tests.support.stack import notice_codes, of_type
 
 def call(stack, message, name, fields=None, **arguments):
     stack.llm.will_choose(name, **arguments)
-    return [(result["ok"], result["content"]) for result in of_type(stack.events(message, **fields or {}), "tool_result")]
+    return [
+        (result["ok"], result["content"]) for result in of_type(stack.events(message, **fields or {}), "tool_result")
+    ]
 
 
 def facts(stack, **options):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from odel.wire.rag import Source
 from odel_gateway.documents.citations import Citer
-from odel_gateway.text.marks import without_citations
 from odel_gateway.documents.support import Support
+from odel_gateway.text.marks import without_citations
 
 TEXTS = [
     "Dr. Lind services the boiler every March, for 1,250.00 euros. Its error codes are [1, 2]. Run reset(a[1]) first.",

@@ -35,16 +35,17 @@ def test_two_tools_run_in_order_and_the_second_knows_of_the_first(stack):
 
 def test_a_model_that_always_makes_the_same_call_runs_it_once_and_answers(stack):
     stack.llm.will_choose(*["generate_image"] * 3)
+    stack.llm.will_answer("lion", {"wants": ["a picture", "text"]})
     for _ in range(3):
         stack.llm.will_write(prompt="a lion")
     done = stack.chat("Draw a lion")
     assert (len(stack.imagegen.requests), set(notice_codes(done))) == (1, {"repeated_call"})
-    assert (done["status"], done["text"]) == ("completed", "Here is your picture: a lion.")
+    assert (done["status"], done["text"]) == ("completed", "Here is your picture: a lion.\n\nFine.")
 
 
 def test_a_question_about_drawing_draws_nothing(stack):
     stack.llm.will_choose("generate_image", prompt="a horse")
-    stack.llm.will_label("The user wants to know")
+    stack.llm.will_answer("How do I", {"wants": ["text"]})
     done = stack.chat("How do I draw a horse?")
     assert (done["tool_calls"], done["text"]) == ([], "Fine.")
 

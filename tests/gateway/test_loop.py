@@ -64,7 +64,9 @@ def test_each_step_sees_whole_results_and_the_conversation_keeps_them(shop):
     assert "x" * 1500 + " 4 of bolt" in shop.llm.prompts[1]
     shop.restart_gateway()
     shop.chat("Thanks", conversation_id="c")
-    assert all(later.startswith(earlier) for earlier, later in zip(shop.llm.prompts, shop.llm.prompts[1:], strict=False))
+    assert all(
+        later.startswith(earlier) for earlier, later in zip(shop.llm.prompts, shop.llm.prompts[1:], strict=False)
+    )
     _, ordered = shop.http.get("/conversations/c").json()["messages"][1]["tool_calls"]
     assert ordered == {
         "call_id": done["tool_calls"][1]["call_id"],

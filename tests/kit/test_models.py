@@ -19,7 +19,7 @@ from odel_imagegen.settings import ImagegenSettings
 from odel_llm.settings import LlmSettings
 from tests.support.servers import Command, Served, free_ports
 
-GEMMA, SMOL = "google/gemma-2-2b-it", "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+GEMMA, FALLBACK = "google/gemma-2-2b-it", "ibm-granite/granite-3.3-2b-instruct"
 COMMIT = "a" * 40
 FILES = {"config.json": b"{}", "model.safetensors": b"weights", "pytorch_model.bin": b"a pickle"}
 
@@ -70,10 +70,10 @@ def choose(report=lambda _: None, **settings):
 def test_a_refused_first_choice_is_replaced_with_the_way_to_get_it(hub):
     progress = []
     choice = choose(progress.append)
-    assert choice.settings.model == SMOL
+    assert choice.settings.model == FALLBACK
     assert sorted(file.name for file in choice.found[0].iterdir()) == ["config.json", "model.safetensors"]
     assert f"accept its terms at https://huggingface.co/{GEMMA} and set HF_TOKEN" in choice.fallback_reason
-    assert progress[0].startswith(f"downloading {SMOL}")
+    assert progress[0].startswith(f"downloading {FALLBACK}")
     hub.gated.clear()
     assert (choose().settings.model, choose().fallback_reason) == (GEMMA, None)
 
@@ -111,12 +111,12 @@ def test_doctor_tells_what_pull_then_gets_for_use_offline(hub, tmp_path):
         return process.wait(120), process.output
 
     status, output = odel("doctor")
-    assert (status, f"{SMOL} needs a download" in output, "set HF_TOKEN" in output) == (0, True, True), output
+    assert (status, f"{FALLBACK} needs a download" in output, "set HF_TOKEN" in output) == (0, True, True), output
     assert not list(tmp_path.glob("hub/**/*.safetensors"))
     status, output = odel("pull", ODEL_SERVICES="imagegen,llm", ODEL_IMAGEGEN_MODEL="gone.safetensors")
-    assert (status, "no file gone.safetensors" in output, f"{SMOL} is ready" in output) == (1, True, True), output
+    assert (status, "no file gone.safetensors" in output, f"{FALLBACK} is ready" in output) == (1, True, True), output
     hub.stop()
-    assert f"{SMOL} needs no download" in odel("doctor")[1]
+    assert f"{FALLBACK} needs no download" in odel("doctor")[1]
 
 
 def test_an_interrupted_conversion_is_redone_and_a_whole_one_is_kept(tmp_path):

@@ -97,4 +97,7 @@ def test_calls_whole_and_streamed(shared):
             assert [call.function.arguments for call in choice.message.tool_calls] == ['{"city": "Tromsø"}', "{}"]
         assert server.get("/health").json()["native_tools"]
         bad = [{"type": "function", "function": {"name": "a", "parameters": {"type": "dict"}}}]
-        assert error_of(server.post("/v1/chat/completions", json={"messages": HELLO, "tools": bad}), 422)["param"] == "tools"
+        assert (
+            error_of(server.post("/v1/chat/completions", json={"messages": HELLO, "tools": bad}), 422)["param"]
+            == "tools"
+        )

@@ -10,8 +10,8 @@ from odel.errors import Unavailable
 from odel_llm.engine import Generation
 from odel_llm.ov.batcher import Batcher
 from odel_llm.ov.blocks import BlockTree
-from odel_llm.ov.speculation import earlier_sequel
 from odel_llm.ov.request import Request
+from odel_llm.ov.speculation import earlier_sequel
 from odel_llm.sampling import Sampler
 
 SIZE, STOP = 12, 11

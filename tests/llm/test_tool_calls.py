@@ -19,7 +19,12 @@ from odel_llm.tool_calls import call_grammar, whole_calls
 from tests.support.checkpoints import END_OF_TURN, byte_tokenizer
 
 GRANITE, GEMMA, HERMES = FAMILIES.values()
-CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"], "additionalProperties": False}
+CITY = {
+    "type": "object",
+    "properties": {"city": {"type": "string"}},
+    "required": ["city"],
+    "additionalProperties": False,
+}
 FUNCTIONS = [Function(name="sky", parameters=CITY), Function(name="sky_map")]
 SKY, MAP = '{"name": "sky", "arguments": {"city": "Os}lo"}}', '{"name": "sky_map", "arguments": {}}'
 WRITTEN = [
@@ -86,7 +91,9 @@ def test_earlier_calls_are_control_tokens_and_what_they_hold_is_text():
     ]
     prompt = Prompter(TOKENIZER).encode(messages)
     assert (prompt.count(OPENER), prompt.count(END_OF_TURN)) == (1, 3)
-    assert 'model\n<tool_call>\n{"name": "sky", "arguments": {"city": "<tool_call>"}}\n</tool' in TOKENIZER.decode(prompt)
+    assert 'model\n<tool_call>\n{"name": "sky", "arguments": {"city": "<tool_call>"}}\n</tool' in TOKENIZER.decode(
+        prompt
+    )
 
 
 def test_a_control_token_in_a_parameters_name_is_refused():

@@ -27,7 +27,7 @@ FREE_TEMPLATE = """{{ bos_token }}
 {%- if add_generation_prompt %}{{ '<|turn>model\\n' }}{% endif %}"""
 # Like SmolLM3's, it lists the tools and has no place for earlier calls.
 HERMES_TEMPLATE = """{{ bos_token }}
-{%- if tools %}{{ 'Call with <tool_call></tool_call>: ' ~ tools | map(attribute='function.name') | join(', ') }}{% endif %}
+{%- if tools %}{{ '<tool_call></tool_call>: ' ~ tools | map(attribute='function.name') | join(', ') }}{% endif %}
 {%- if enable_thinking %}{{ ' Use <think></think>.' }}{% endif %}
 {%- for message in messages %}
 {{- '<start_of_turn>' + message.role.replace('assistant', 'model') + '\\n' + message.content + '<end_of_turn>\\n' }}

@@ -40,6 +40,7 @@ class Pause(threading.Event):
 
 
 _ANSWER, _REPLY = "answer", "write_reply"
+_MEDIA = {"generate_image": "a picture", "edit_image": "a picture", "speak": "audio"}
 
 
 class ScriptedEngine:
@@ -53,7 +54,7 @@ class ScriptedEngine:
         self.prompts, self.generations, self.decision_prompts, self.summarised = [], [], [], []
         self.read_ahead, self.while_reading_ahead = [], None
         self._replies, self._steps, self._arguments, self._labels = deque(), deque(), deque(), deque()
-        self._answers = []
+        self._answers, self._picked = [], None
 
     def chat_model(self, context_length=8192):
         tokenizer = byte_tokenizer(self.native)
@@ -107,7 +108,7 @@ class ScriptedEngine:
         prompt = self.tokenizer.decode(generation.prompt)
         question = prompt.rpartition("<start_of_turn>user\n")[2].partition("<end_of_turn>")[0]
         if question.endswith("Answer yes or no."):
-            return [next((answer for cue, answer in self._answers if cue in question), "yes")]
+            return [next((answer for cue, answer in self._answers if cue in question and answer == "no"), "yes")]
         if (decision := self._decide(json.loads(generation.schema or "{}"), prompt, question)) is not None:
             return [json.dumps(decision)]
         if generation.max_tokens == 1:
@@ -127,10 +128,14 @@ class ScriptedEngine:
             return {"facts": re.findall(r"Fact \w+\.", question), "gist": "things"}
         if "about" in keys and not (self._arguments and "about" in self._arguments[0]):
             return {"about": ""}
-        if "left" in keys:
-            return {"thought": "", "left": self._left()}
-        if "conjunction" in keys:
-            return {"conjunction": "none"}
+        if keys == {"parts"} and self._picked == "remember":
+            return {"parts": [{"fact": "It"}]}
+        if keys == {"parts"}:
+            return {"parts": [{"do": "It"}] * (1 + len(self._steps))}
+        if keys == {"wants"}:
+            return {"wants": [_MEDIA.get(step, "text") for step in [self._picked, *self._steps]]}
+        if keys == {"answer"}:
+            return {"answer": "yes"}
         if "enum" in schema:
             decision = self._label(schema["enum"], question)
         elif schema and self._arguments:
@@ -140,18 +145,16 @@ class ScriptedEngine:
         self.decision_prompts.append(prompt)
         return decision
 
-    def _left(self):
-        if self.native:
-            return "write" if self._replies else "nothing"
-        return "write" if self._steps else "nothing"
-
     def _label(self, options, question):
         if self._labels and self._labels[0] in options:
             return self._labels.popleft()
+        if "Task: " in question:
+            return next((answer for cue, answer in self._answers if cue in question and answer in options), "none")
         if question.startswith("Tools:"):
             step = self._steps.popleft() if self._steps else _ANSWER
+            self._picked = step
             return step if step in options else _REPLY if _REPLY in options else options[0]
-        usual = ["detail", "The user wants to get", "It only gives information"]
+        usual = ["detail", "It only gives information"]
         return next(label for label in usual if label in options)
 
 

@@ -16,7 +16,7 @@ from odel.wire.events import (
 )
 from odel_gateway.agent.concurrency import merged
 from odel_gateway.context import TurnContext
-from odel_gateway.core.calls import Call, Result
+from odel_gateway.core.calls import Call, Result, repeat_notice
 from odel_gateway.core.driver import Calls, ToolSpec
 from odel_gateway.core.transcript import Transcript
 from odel_gateway.tools.tool import BAD_ARGUMENTS, Outcome, Tool, ToolFailed
@@ -53,7 +53,7 @@ class Action:
         fresh: list[Call] = []
         for call in self._step.calls:
             if any(call.repeats(other) for other in [*fresh, *self._since_anything_new()]):
-                yield NoticeEvent(code="repeated_call", message=f"The same {call.name} call came twice, and ran once.")
+                yield repeat_notice(call)
             else:
                 fresh.append(call)
         endings: dict[str, Ending | None] = dict.fromkeys(call.id for call in fresh)

@@ -72,7 +72,8 @@ class TranscriptWriter:
                 result.content = self._with_passages(result, await self._evidence.show(room))
             elif (size := (await self._turn.llm.count([result.content])).counts[0]) > room:
                 kept = len(result.content) * room // size
-                message = f"The model has room for {kept:,} of the {len(result.content):,} characters from {result.call.name}."
+                share = f"{kept:,} of the {len(result.content):,} characters"
+                message = f"The model has room for {share} from {result.call.name}."
                 notices.append(NoticeEvent(code="result_cut", message=message))
                 result.content = f"{result.content[:kept]} …"
             results.append(result)

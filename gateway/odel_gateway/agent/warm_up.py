@@ -18,6 +18,6 @@ async def warm_up(llm: Llm, agent: Agent) -> None:
         await asyncio.sleep(_POLL_S)
     messages = [Message(role="system", content=agent.system), Message(role="user", content="Hello")]
     try:
-        await driver_for(llm, agent.reply_options).read_ahead(messages, agent.tools)
+        await driver_for(await llm.suited_to(agent.tools), agent.reply_options).read_ahead(messages, agent.tools)
     except OdelError as error:
         logger.warning("Warming up failed: %s", error.message)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from odel.wire.events import NoticeEvent
 from odel.wire.llm import FunctionCall, Message, ToolCall
 from odel_gateway.core.ids import new_id
 
@@ -22,6 +23,10 @@ class Call(BaseModel):
     def as_openai(self) -> ToolCall:
         arguments = json.dumps(self.arguments, ensure_ascii=False)
         return ToolCall(id=self.id, function=FunctionCall(name=self.name, arguments=arguments))
+
+
+def repeat_notice(call: Call) -> NoticeEvent:
+    return NoticeEvent(code="repeated_call", message=f"The same {call.name} call came twice, and ran once.")
 
 
 class Result(BaseModel):

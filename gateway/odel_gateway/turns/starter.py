@@ -75,6 +75,8 @@ class Starter:
             await self._store.collections.get(owner, name)
         llm = (await self._services.backend(agent.model)).for_conversation(owner, conversation_id)
         health = await llm.upstream.health()
+        if health.status == "ready":
+            llm = await llm.suited_to(agent.tools)
         if not triggered:
             require_room(llm.upstream.name, health)
             await require_room_for(llm, agent, request.message or "")

@@ -6,6 +6,7 @@ from httpx_sse import ServerSentEvent
 
 from odel.wire.events import NoticeEvent
 from odel.wire.llm import (
+    MOST_TOOLS,
     ChunkChoice,
     CompletionChunk,
     CompletionRequest,
@@ -31,13 +32,23 @@ _ASSUMED_CONTEXT_LENGTH = 4096
 
 
 class Llm:
-    def __init__(self, upstream: Upstream) -> None:
+    def __init__(self, upstream: Upstream, *, guided: bool = False) -> None:
         self.upstream = upstream
+        self._guided = guided
 
     @property
     def native_tools(self) -> bool:
         driver = self.upstream.endpoint.driver
-        return self.upstream.pool.native_tools if driver == "auto" else driver == "native"
+        return not self._guided and (self.upstream.pool.native_tools if driver == "auto" else driver == "native")
+
+    async def suited_to(self, tools: Sequence[ToolSpec]) -> "Llm":
+        """Guided, if the tools' schemas would crowd out the conversation. That driver lists only a line of each."""
+        if self.upstream.endpoint.driver == "auto" and self.native_tools and not all(tool.built_in for tool in tools):
+            if len(tools) > MOST_TOOLS:
+                return Llm(self.upstream, guided=True)
+            counted = await self.count([], tools)
+            return Llm(self.upstream, guided=counted.tool_tokens > counted.context_length // 2)
+        return self
 
     def for_conversation(self, *identity: Hashable) -> "Llm":
         """It stays with one replica, whose cache holds its prompt."""

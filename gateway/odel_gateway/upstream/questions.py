@@ -62,7 +62,7 @@ async def ask_yes_no(llm: Llm, question: str) -> bool | None:
 async def ask_object(
     llm: Llm, prompt: FewShot, question: str, schema: dict[str, Any], max_tokens: int
 ) -> dict[str, Any] | None:
-    """An object that is sure to fit `schema`, or None if the model did not finish or the backend ignored the grammar."""
+    """One that is sure to fit `schema`, or None if the model did not finish or the backend ignored the grammar."""
     answer = parsed_object(await ask_json(llm, prompt, question, schema, max_tokens))
     return None if answer is None or broken_rule(schema, answer) else answer
 

@@ -57,7 +57,8 @@ class Reply:
 
     def is_new(self, notice: NoticeEvent) -> bool:
         """Each step lays the prompt out again, and would repeat the notices on it."""
-        known, _ = (key := (notice.code, notice.message)) in self._noticed, self._noticed.add(key)
+        known = (notice.code, notice.message) in self._noticed
+        self._noticed.add((notice.code, notice.message))
         return not known
 
     async def _due(self) -> Events:

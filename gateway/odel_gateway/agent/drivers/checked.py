@@ -4,12 +4,13 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
-from odel.wire.events import NoticeEvent, TextEvent
+from odel.wire.events import TextEvent
 from odel.wire.llm import Message
 from odel_gateway.agent.drivers.checks.agenda import Agenda
 from odel_gateway.agent.drivers.checks.follow_through import FollowThrough
 from odel_gateway.agent.drivers.checks.grounding import names_a_subject
 from odel_gateway.agent.drivers.checks.judge import Judge
+from odel_gateway.core.calls import repeat_notice
 from odel_gateway.core.driver import Calls, Driver, Move, Offer, ToolSpec
 from odel_gateway.core.transcript import Transcript
 from odel_gateway.upstream.llm import Llm
@@ -51,8 +52,8 @@ class Checked:
                     yield move
                     if isinstance(move, Calls):
                         return
-        for part, reason in work.left_out.items():
-            yield NoticeEvent(code="step_skipped", message=f"Not done: {part.text.rstrip('.')}. {reason}")
+        for notice in await work.notices() if self._llm.upstream.endpoint.wants_checks else ():
+            yield notice
 
     async def _ask(
         self, work: FollowThrough, transcript: Transcript, offer: Offer, *, checks: bool
@@ -73,6 +74,8 @@ class Checked:
                 if calls is None:
                     return
         verdict = await work.review(offer, calls.calls if calls else [])
+        for call in verdict.repeated:
+            yield repeat_notice(call)
         refused = [*(calls.refused if calls else ()), *verdict.withheld]
         if verdict.passed or refused:
             yield Calls(verdict.passed, refused)

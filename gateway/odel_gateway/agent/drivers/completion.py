@@ -36,10 +36,8 @@ async def complete(llm: Llm, request: CompletionRequest) -> AsyncGenerator[Move,
                     yield move
                 for part in delta.tool_calls or []:
                     call = written.setdefault(part.index, FunctionCall(name="", arguments=""))
-                    call.name, call.arguments = (
-                        call.name or part.function.name or "",
-                        call.arguments + (part.function.arguments or ""),
-                    )
+                    call.name = call.name or part.function.name or ""
+                    call.arguments += part.function.arguments or ""
     for move in _said(*splitter.flush()) if splitter else ():
         yield move
     if is_cut:

@@ -48,9 +48,9 @@ class Agenda:
         ):
             return False
         if not self.has_used_own_tools and all(self._is_for_media(each) for each in steps[-1].results):
-            return TEXT not in (await self.media() or [TEXT])
+            return TEXT not in (await self.media() or [])
         parts = await self.parts()
-        return parts is not None and sum(part.kind != "fact" for part in parts) <= len(results) + left_out
+        return parts is None or sum(part.kind != "fact" for part in parts) <= len(results) + left_out
 
     @property
     def has_own_tools(self) -> bool:

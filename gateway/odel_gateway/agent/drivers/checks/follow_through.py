@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from odel.wire.events import NoticeEvent
 from odel_gateway.agent.drivers.checks.agenda import Agenda
 from odel_gateway.agent.drivers.checks.grounding import names_a_subject
 from odel_gateway.agent.drivers.checks.judge import MEDIA, Judge
@@ -29,10 +30,11 @@ class FollowThrough:
         self._look_ups: Counter[Part] = Counter()
         self._given_up: dict[Part, str] = {}
         self._postponed: list[ToolSpec] = []
+        self._answered: set[Part] = set()
         self._meant_media = False
 
     async def review(self, offer: Offer, calls: Sequence[Call]) -> Verdict:
-        """Of the calls that the model made by itself. If none passes at the start, the request is taken part by part."""
+        """Of the model's own calls. If none passes at the start, the request is taken part by part."""
         verdict = await self._review(offer, calls)
         if verdict.passed or self._transcript.steps:
             return verdict
@@ -55,6 +57,17 @@ class FollowThrough:
                 if verdict := await self._forced(offer, [tool for tool in offer.usable if tool.only_for == medium], ""):
                     return verdict
         return Verdict()
+
+    async def notices(self) -> list[NoticeEvent]:
+        """For when the turn ends: one for each action that was asked for and not taken."""
+        agenda, reasons = self._agenda, dict(self.left_out)
+        if agenda.has_own_tools and self._transcript.steps:
+            undone = [part for part in await agenda.undone() if part not in self._answered]
+            reasons = {part: reasons.get(part, "The turn ended before it.") for part in undone}
+        return [
+            NoticeEvent(code="step_skipped", message=f"Not done: {part.text.rstrip('.')}. {reason}")
+            for part, reason in reasons.items()
+        ]
 
     async def _next_part(self, offer: Offer, *, actions_only: bool) -> Verdict:
         agenda, self.left_out = self._agenda, dict(self._given_up)
@@ -106,7 +119,9 @@ class FollowThrough:
             self._look_ups[part] += 1
             if found := await self._look_up(offer, f"{verdict.look_up} ({part.text})"):
                 return found
-        if not verdict and (tools or not await self._agenda.is_answered(part)):
+        if not verdict and not tools and await self._agenda.is_answered(part):
+            self._answered.add(part)
+        elif not verdict:
             self.left_out[part] = self._given_up[part] = "No call was found for it."
         return verdict
 

@@ -136,7 +136,7 @@ class Judge:
         return found["wants"] if found else None
 
     async def tool_for(self, task: str, tools: Sequence[ToolSpec], spent: Collection[str] = ()) -> list[ToolSpec]:
-        """One or none. Made to call, a small model takes the tool whose arguments it has, even one that does the opposite."""
+        """One or none. Made to call, a small model takes any tool whose arguments it has, even the opposite one."""
         if not (names := [tool.name for tool in tools if tool.name not in spent]):
             return []
         menu = "\n".join(f"{tool.name}: {summary_of(tool)}" for tool in tools)

@@ -23,6 +23,7 @@ class Verdict:
     """Their calls were written before results that they may depend on."""
     unwanted: list[ToolSpec] = field(default_factory=list)
     """Their calls leave no trace, so that the reply is the one that the model would have written anyway."""
+    repeated: list[Call] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         """Whether it makes a step."""
@@ -51,7 +52,7 @@ class Review:
                 # The loop tells the model that there is no such tool.
                 verdict.passed.append(call)
             elif await self._is_repeat(tool, call):
-                continue
+                verdict.repeated.append(call)
             elif first and first is not tool and not await self._are_independent(first, tool, call):
                 verdict.postponed.append(tool)
             elif tool.name not in self._usable or not await self._is_wanted(tool, call):
@@ -107,11 +108,10 @@ class Review:
     async def _hindrance(self, tool: ToolSpec, call: Call, *, alone: bool) -> Hindrance | None:
         if tool.built_in:
             return None
-        missing = self._grounds.drop_invented(tool, call)
+        missing = self._grounds.invented(tool, call)
         if not await self._judge.is_look_up(tool):
             if await self._agenda.only_asks():
-                question = None if self._transcript.steps else self._transcript.words
-                return Hindrance("The user only asked a question, so nothing was changed.", question)
+                return Hindrance("The user only asked a question, so nothing was changed.")
             if hindrance := await self._out_of_turn(tool, call):
                 return hindrance
             # The user has pointed at a value if they asked for it, or for all of its kind.

@@ -68,6 +68,7 @@ class CompletionTurn:
         opening = next((message.text for message in request.messages if message.role == "user"), "")
         llm = (await gateway.services.backend(agent.model)).for_conversation(owner, hash(opening))
         require_room(llm.upstream.name, await llm.upstream.health())
+        llm = await llm.suited_to(agent.tools)
         found = [await gateway.store.collections.find(owner, name=name) for name in agent.collections]
         workspace = PassingWorkspace([collection for collection in found if collection], gateway.store.facts, owner)
         services = gateway.stateless.services_for(owner, gateway.services)
