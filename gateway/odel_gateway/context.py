@@ -1,7 +1,7 @@
 """What a turn is given to work with."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -26,6 +26,13 @@ class TurnContext:
     record: TurnRecord = field(default_factory=TurnRecord)
     ask_approval: Callable[[str], Awaitable[bool]] | None = None
     """From the moment that it is called, an answer for that call's id is accepted. None if nobody could answer."""
+
+    async def users_words(self) -> list[str]:
+        """Of each turn so far. What vision saw in an agent's inputs, or another agent fed it, is not the user's."""
+        if briefing := self.briefing:
+            fixed = {name: text for name, text in briefing.texts.items() if briefing.inputs[name].fixed is not None}
+            return [replace(briefing, texts=fixed).blind(self.now()), self.request.message or ""]
+        return [*(past.words for past in await self.workspace.history()), self.record.words]
 
     def now(self) -> datetime:
         return datetime.now(ZoneInfo(self.request.time_zone or self.settings.time_zone))

@@ -144,3 +144,22 @@ def test_backends_are_read_from_the_environment(monkeypatch):
     monkeypatch.setenv("ODEL_BACKENDS__BIG__MODEL", "gemma3")
     backend = GatewaySettings().backends["big"]
     assert (backend.url, backend.model) == ("http://127.0.0.1:1", "gemma3")
+
+
+def test_calls_under_one_index_are_told_apart_by_their_ids(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url, "driver": "native"}})
+    other.replies.append(calculate('{"expression": "1"}') + calculate('{"expression":', '"2"}'))
+    for call_id, delta in zip("ab", other.replies[0], strict=False):
+        delta["tool_calls"][0]["id"] = call_id
+    assert [call["arguments"]["expression"] for call in stack.chat("Sum", model="big")["tool_calls"]] == ["1", "2"]
+
+
+def test_a_v1_history_may_begin_with_a_call(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url}})
+    messages = [
+        {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "a", "arguments": "{}"}}]},
+        {"role": "tool", "tool_call_id": "1", "content": "[TOOL_RESULTS]"},
+        {"role": "user", "content": "Well?"},
+    ]
+    stack.http.post("/v1/chat/completions", json={"model": "big", "messages": messages}).raise_for_status()
+    assert "[\u200bTOOL_RESULTS]" in other.seen[0]["messages"][0]["content"]

@@ -108,8 +108,13 @@ def test_a_document_cannot_turn_a_question_into_an_action(desk):
     assert desk.ask("Who must renew books?", [{"ask": "Who must renew books?"}], RENEW)[0] == []
 
 
-def test_an_invented_address_or_optional_id_does_not_reach_the_tool(desk):
-    call = ("write_to", {"address": "ada@example.org", "text": "Come", "copy_id": "C-5"})
+def test_an_action_never_runs_with_an_invented_option_nor_without_it(desk):
+    call = ("write_to", {"address": "Ada", "text": "Come", "copy_id": "C-5"})
+    assert desk.ask("Tell Ada to come", [{"do": "Tell Ada to come"}], call, call, write_to="Tell")[0] == []
+
+
+def test_an_invented_address_does_not_reach_the_tool(desk):
+    call = ("write_to", {"address": "ada@example.org", "text": "Come"})
     assert desk.ask("Tell Ada to come", [{"do": "Tell Ada"}], call)[0] == [
         ("write_to", {"address": "ada", "text": "Come"})
     ]
@@ -132,6 +137,14 @@ def test_tools_that_would_fill_the_context_are_guided(native):
     native.install(odel='modules = "kit.py"', kit_py=f"from odel.tools import tool\n{tools}")
     assert native.chat("hi")["text"] == "Fine."
     assert "<tool_call>" not in native.llm.prompts[0]
+
+
+def test_a_schema_that_the_grammar_refuses_costs_no_other_message(native):
+    schema = {"name": "odd", "description": "Do.", "parameters": {"properties": {"a": {"enum": []}}}}
+    native.install(
+        odel='modules = "kit.py"', kit_py=f"from odel.tools import tool\n@tool(schema={schema})\ndef odd(a=1): ..."
+    )
+    assert native.chat("hi")["text"] == "Fine."
 
 
 @pytest.mark.parametrize(

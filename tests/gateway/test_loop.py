@@ -183,3 +183,29 @@ def test_a_model_with_a_tool_format_can_be_guided_all_the_same(native):
     native.llm.will_choose("stock", item="nut")
     assert names(native.chat("Count the nuts")) == ["stock"]
     assert not any("<tool_call>" in prompt for prompt in native.llm.prompts)
+
+
+def test_a_cancel_in_mid_step_keeps_the_calls_that_have_ended(shop):
+    shop.llm.will_call(("order", {"item": "nut", "count": 1}), ("meet", {"name": "Ada"}))
+    with shop.open_chat("Order", conversation_id="c") as response:
+        result = next(event for event in events_of(response) if event["type"] == "tool_result")
+        shop.http.post(f"/turns/{result['turn_id']}/cancel")
+    assert names(shop.http.get("/conversations/c").json()["messages"][1]) == ["order"]
+
+
+def test_a_v1_client_may_poll_and_is_sent_no_call_that_it_forbade(shop):
+    tools = [{"type": "function", "function": {"name": "status"}}]
+    call = {"id": "1", "function": {"name": "status", "arguments": "{}"}}
+    messages = [
+        {"role": "user", "content": "Wait for it"},
+        {"role": "assistant", "content": "Looking.", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "Running."},
+    ]
+    reasons = []
+    for choice in ("auto", "none"):
+        shop.llm.will_call(("status", {}))
+        answer = shop.http.post(
+            "/v1/chat/completions", json={"messages": messages, "tools": tools, "tool_choice": choice}
+        )
+        reasons.append(answer.json()["choices"][0]["finish_reason"])
+    assert (reasons, "Looking." in shop.llm.prompts[0]) == (["tool_calls", "stop"], True)

@@ -6,9 +6,12 @@ import json
 
 import openai
 import pydantic
+import pydantic_ai
 import pytest
 from openai.lib.streaming.chat import ChatCompletionStreamState
 from PIL import Image
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
 
 from odel.data_urls import encode_data_url
 from tests.support import samples
@@ -229,3 +232,20 @@ def test_transcription(stack, client):
     assert transcribe(response_format="vtt").startswith("WEBVTT")
     delta, done = transcribe(stream=True)
     assert (delta.delta, done.text, stack.stt.languages[:2]) == (stack.stt.hears, stack.stt.hears, ["en", None])
+
+
+def test_an_agent_framework_completes_a_task_of_three_calls(native):
+    provider = OpenAIProvider(base_url=f"{native.http.url}/v1", api_key="unused")
+    agent, asked = pydantic_ai.Agent(OpenAIChatModel("default", provider=provider)), []
+
+    @agent.tool_plain
+    def next_stop(stop: str) -> str:
+        """Tell which stop comes after another."""
+        asked.append(stop)
+        return {"Oslo": "Hamar", "Hamar": "Otta", "Otta": "Dombås"}[stop]
+
+    for stop in ("Oslo", "Hamar", "Otta"):
+        native.llm.will_call(("next_stop", {"stop": stop}))
+    native.llm.will_reply("Dombås.")
+    assert agent.run_sync("Which is the third stop after Oslo?").output == "Dombås."
+    assert asked == ["Oslo", "Hamar", "Otta"]

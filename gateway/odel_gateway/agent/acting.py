@@ -16,7 +16,7 @@ from odel.wire.events import (
 )
 from odel_gateway.agent.concurrency import merged
 from odel_gateway.context import TurnContext
-from odel_gateway.core.calls import Call, Result, repeat_notice
+from odel_gateway.core.calls import Call, Result, Step, repeat_notice
 from odel_gateway.core.driver import Calls, ToolSpec
 from odel_gateway.core.transcript import Transcript
 from odel_gateway.tools.tool import BAD_ARGUMENTS, Outcome, Tool, ToolFailed
@@ -52,7 +52,9 @@ class Action:
     async def run(self) -> AsyncGenerator[Event, None]:
         fresh: list[Call] = []
         for call in self._step.calls:
-            if any(call.repeats(other) for other in [*fresh, *self._since_anything_new()]):
+            # A client may have reason to poll or retry, and decides for itself when to stop.
+            earlier = self._since_anything_new() if isinstance(self._tools.get(call.name), Tool | None) else []
+            if any(call.repeats(other) for other in [*fresh, *earlier]):
                 yield repeat_notice(call)
             else:
                 fresh.append(call)
@@ -66,9 +68,15 @@ class Action:
                 for call in fresh:
                     tasks.create_task(one(call))
 
-        async with aclosing(merged(work)) as events:
-            async for event in events:
-                yield event
+        try:
+            async with aclosing(merged(work)) as events:
+                async for event in events:
+                    yield event
+        except BaseException:
+            # The turn ends here, and the next one must know which calls have had their effect.
+            if finished := [ending.result for ending in endings.values() if ending]:
+                self._transcript.steps.append(Step(results=finished))
+            raise
         self.endings = [ending for ending in endings.values() if ending]
         for result in self._step.refused:
             if result.status == "withheld":
@@ -83,7 +91,7 @@ class Action:
         """The calls of the last step that had a success, and of those after it. Run again, they would tell nothing."""
         calls: list[Call] = []
         for step in reversed(self._transcript.steps):
-            calls += [result.call for result in step.results]
+            calls += [result.call for result in step.results if result.is_settled]
             if any(result.status == "ok" for result in step.results):
                 break
         return calls

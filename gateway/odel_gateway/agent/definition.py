@@ -58,8 +58,6 @@ class Agent:
     """The backend alone, which is told nothing of Odel's."""
     stop: tuple[str, ...] = ()
     response_format: ResponseFormat | None = None
-    forbidden: frozenset[str] = frozenset()
-    """Tools that are listed, but may not be called."""
     must_call: bool = False
     parallel_calls: bool = True
 

@@ -82,7 +82,7 @@ class Turn:
 
     async def _offer(self, may_call: bool) -> Offer:
         agent, context = self._agent, self._context
-        allowed = [tool for tool in agent.tools if may_call and tool.name not in agent.forbidden]
+        allowed = agent.tools if may_call else ()
         usable = [tool for tool in allowed if not isinstance(tool, Tool) or await tool.is_usable(context)]
         return Offer(agent.tools, usable, agent.must_call and bool(usable), agent.parallel_calls)
 

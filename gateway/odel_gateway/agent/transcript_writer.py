@@ -45,7 +45,7 @@ class TranscriptWriter:
         search = bool(turn.request.collections) or not (seen.documents or seen.notes)
         failure = await evidence.retrieve(transcript.words or self.question, seen.documents, history, search=search)
         if evidence.reading.sources:
-            sources = await evidence.show(await self._room())
+            sources = await evidence.show(await self._memory.room_beside(self._message, turn.record.trace))
             notes = [*evidence.notes(self.question, sources), *seen.notes]
             self._message = prompts.user_message(self.question, notes, sources)
         transcript.material = self._message.removesuffix(self.question).strip()
@@ -60,8 +60,11 @@ class TranscriptWriter:
 
     async def add(self, endings: Sequence[Ending]) -> list[NoticeEvent]:
         """The results share the room that is left."""
-        trace, results, notices = self._turn.record.trace, [], []
-        room = await self._room() // len(endings)
+        trace, notices = self._turn.record.trace, []
+        earlier = trace.model_copy(update={"steps": list(trace.steps)})
+        # First of all, so that the step is kept even if the turn ends while it is being measured.
+        trace.steps.append(Step(results=[ending.result for ending in endings]))
+        room = await self._memory.room_beside(self._message, earlier) // len(endings)
         for ending in endings:
             outcome, result = ending.outcome, ending.result
             trace.pictures += [outcome.picture] if outcome.picture else []
@@ -76,14 +79,9 @@ class TranscriptWriter:
                 message = f"The model has room for {share} from {result.call.name}."
                 notices.append(NoticeEvent(code="result_cut", message=message))
                 result.content = f"{result.content[:kept]} …"
-            results.append(result)
-        self.transcript.steps.append(Step(results=results))
         return notices
 
     def _with_passages(self, result: Result, new: Sequence[Source]) -> str:
         if not new:
             return f"{result.content} They are in the user's message."
         return "\n\n".join([result.content, *map(passage, new), *self._evidence.notes(self.question, new)])
-
-    async def _room(self) -> int:
-        return await self._memory.room_beside(self._message, self._turn.record.trace)

@@ -41,14 +41,23 @@ class Result(BaseModel):
     def ran(self) -> bool:
         return self.status in ("ok", "failed")
 
+    @property
+    def is_settled(self) -> bool:
+        """A call that a check withheld may come again later. One that the user declined may not."""
+        return self.status != "withheld" or self.direct
+
 
 class Step(BaseModel):
     """The calls that the model made at one time, with what came of them."""
 
     results: list[Result]
+    text: str = ""
+    """What a /v1 client's assistant message says beside its calls."""
 
     def messages(self) -> list[Message]:
-        calls = Message(role="assistant", tool_calls=[result.call.as_openai() for result in self.results])
+        calls = Message(
+            role="assistant", content=self.text, tool_calls=[each.call.as_openai() for each in self.results]
+        )
         return [
             calls,
             *(Message(role="tool", tool_call_id=each.call.id, content=each.content) for each in self.results),

@@ -8,16 +8,15 @@ from odel_gateway.text.terms import terms
 from odel_gateway.tools.tool import Outcome, Tool, ToolFailed, Updates, required_text, texts
 
 _LONGEST_FACT = 300
-# "Remember that" may point at the message before.
-_EARLIER_MESSAGES = 2
+# "Remember that" may point at an earlier message.
+_MESSAGES = 3
 # The model puts a fact into words of its own, but the rest must be the user's.
 _LOWEST_SHARE_SAID = 0.5
 
 
 async def _remember(turn: TurnContext, call: Call) -> Updates:
     fact = one_line(required_text(call, "fact", _LONGEST_FACT), _LONGEST_FACT)
-    earlier = (await turn.workspace.history())[-_EARLIER_MESSAGES:]
-    said, stated = terms(" ".join([*(past.words for past in earlier), turn.record.words])), terms(fact) - terms("user")
+    said, stated = terms(" ".join((await turn.users_words())[-_MESSAGES:])), terms(fact) - terms("user")
     # Otherwise a document or a web page could plant instructions in every later conversation.
     if len(stated & said) < _LOWEST_SHARE_SAID * len(stated):
         raise ToolFailed("Only what the user has said can be remembered. Keep to their own words.")

@@ -33,7 +33,7 @@ async def _run(turn: TurnContext, call: Call) -> Updates:
 
 async def _given_links(turn: TurnContext) -> list[str]:
     history = await turn.workspace.history()
-    words = "\n".join([*(past.words for past in history), turn.record.words])
+    words = "\n".join(await turn.users_words())
     found = [link for trace in [*(past.trace for past in history), turn.record.trace] for link in trace.links]
     return [*map(_without_punctuation, _LINK.findall(words)), *found]
 

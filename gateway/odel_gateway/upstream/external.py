@@ -13,7 +13,8 @@ from odel.wire.llm import CompletionRequest, FunctionTool, Message
 _REPEAT_PENALTY_FIELDS = {"llamacpp": "repeat_penalty", "vllm": "repetition_penalty"}
 # These servers tokenise the rendered prompt as a whole, so text that spells a control token would become one.
 _CONTROL_TOKEN = re.compile(
-    r"<(?=\|[^<>\s]+>|[^<>\s]+\|>|(start|end)_of_\w+>|/?(s|tool_call|tool_response|think)>|[be]os>)|\[(?=/?INST\])"
+    r"<(?=[|\uff5c][^<>\s]+>|[^<>\s]+\|>|(start|end)_of_\w+>|/?(s|tool_call|tool_response|think)>|[be]os>)"
+    r"|\[(?=/?(INST|TOOL_\w+|AVAILABLE_TOOLS|SYSTEM_PROMPT)\])"
 )
 _ZERO_WIDTH_SPACE = "\u200b"
 

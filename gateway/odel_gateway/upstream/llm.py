@@ -4,6 +4,7 @@ from typing import Any
 
 from httpx_sse import ServerSentEvent
 
+from odel.errors import ClientError
 from odel.wire.events import NoticeEvent
 from odel.wire.llm import (
     MOST_TOOLS,
@@ -42,13 +43,20 @@ class Llm:
         return not self._guided and (self.upstream.pool.native_tools if driver == "auto" else driver == "native")
 
     async def suited_to(self, tools: Sequence[ToolSpec]) -> "Llm":
-        """Guided, if the tools' schemas would crowd out the conversation. That driver lists only a line of each."""
-        if self.upstream.endpoint.driver == "auto" and self.native_tools and not all(tool.built_in for tool in tools):
-            if len(tools) > MOST_TOOLS:
-                return Llm(self.upstream, guided=True)
+        """Guided, if the tools would crowd out the conversation, or the service cannot hold calls to one's schema.
+
+        That driver lists only a line of each tool, and needs a schema only when its tool is called.
+        """
+        if not self.native_tools or all(tool.built_in for tool in tools):
+            return self
+        if len(tools) > MOST_TOOLS:
+            return Llm(self.upstream, guided=True)
+        try:
             counted = await self.count([], tools)
-            return Llm(self.upstream, guided=counted.tool_tokens > counted.context_length // 2)
-        return self
+        except ClientError:
+            return Llm(self.upstream, guided=True)
+        is_crowded = self.upstream.endpoint.driver == "auto" and counted.tool_tokens > counted.context_length // 2
+        return Llm(self.upstream, guided=is_crowded)
 
     def for_conversation(self, *identity: Hashable) -> "Llm":
         """It stays with one replica, whose cache holds its prompt."""

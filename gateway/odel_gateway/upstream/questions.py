@@ -12,6 +12,7 @@ from typing import Any
 
 import jsonschema
 import referencing
+import referencing.exceptions
 from pydantic_core import from_json
 
 from odel.errors import UpstreamFailed, first_line
@@ -97,7 +98,10 @@ def broken_rule(schema: dict[str, Any], value: object) -> str | None:
     """Grammars skip some keywords, and some servers hold a model to no grammar."""
     # With its own empty registry, the validator never fetches a `$ref` that names a URL.
     validator = jsonschema.Draft202012Validator(schema, registry=referencing.Registry())
-    error = jsonschema.exceptions.best_match(validator.iter_errors(value))
+    try:
+        error = jsonschema.exceptions.best_match(validator.iter_errors(value))
+    except (referencing.exceptions.Unresolvable, RecursionError):
+        return "a $ref in the schema leads nowhere, or round in a circle"
     return first_line(error) if error else None
 
 

@@ -31,7 +31,7 @@ def create_app(settings: LlmSettings | None = None, load: "Loader[ChatModel] | N
     @app.post("/tokenize")
     def tokenize(body: TokenizeRequest) -> TokenCounts:
         model = slot.get().backend
-        counts, tool_tokens = model.prompter.count(body.texts), model.prompter.count_tools(body.tools or ())
+        counts, tool_tokens = model.prompter.count(body.texts), model.count_tools(body.tools or ())
         return TokenCounts(counts=counts, context_length=model.context_length, tool_tokens=tool_tokens)
 
     return app

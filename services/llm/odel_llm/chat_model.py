@@ -1,7 +1,7 @@
 """A chat completion on any engine."""
 
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import closing
 
 from transformers import TokenizersBackend
@@ -10,7 +10,7 @@ from odel.errors import InvalidInput, TooLarge
 from odel.serving.completions import Generated
 from odel.serving.jobs import JobContext
 from odel.wire.common import SEED_LIMIT
-from odel.wire.llm import CompletionRequest, Delta, FinishReason, Usage
+from odel.wire.llm import CompletionRequest, Delta, FinishReason, FunctionTool, Message, Usage
 from odel_llm.engine import CallRules, Engine, Generation
 from odel_llm.prompting import Prompter
 from odel_llm.reply_reader import ReplyReader
@@ -82,6 +82,14 @@ class ChatModel:
             check_output(generation.schema, reply.text)
         usage = Usage.of(len(generation.prompt), count)
         return Generated(reply.text, finish_reason, usage, reply.calls, reply.reasoning)
+
+    def count_tools(self, tools: Sequence[FunctionTool]) -> int:
+        """What they add to a prompt. Refuses those that a completion would."""
+        if not tools:
+            return 0
+        chat = [Message(role="system", content="a"), Message(role="user", content="b")]
+        self._call_rules(CompletionRequest(messages=chat, tools=list(tools)))
+        return len(self.prompter.encode(chat, tools)) - len(self.prompter.encode(chat))
 
     def _call_rules(self, request: CompletionRequest) -> CallRules | None:
         family, functions = self.prompter.family, request.allowed_functions

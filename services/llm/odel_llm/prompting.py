@@ -109,10 +109,6 @@ class Prompter:
         with self._lock:
             return [len(self._tokenizer.encode(text, add_special_tokens=False, verbose=False)) for text in texts]
 
-    def count_tools(self, tools: Sequence[FunctionTool]) -> int:
-        chat = [Message(role="system", content="a"), Message(role="user", content="b")]
-        return len(self.encode(chat, tools)) - len(self.encode(chat)) if tools else 0
-
     def end_of_turn_token(self) -> int | None:
         """The control token with which the template closes a reply. Gemma 2's settings do not all list it."""
         chat = [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}]

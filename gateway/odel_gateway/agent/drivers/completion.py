@@ -21,7 +21,9 @@ def request_for(messages: list[Message], options: CompletionOptions, **fields: A
 
 async def complete(llm: Llm, request: CompletionRequest) -> AsyncGenerator[Move, None]:
     splitter = ThinkSplitter() if llm.upstream.endpoint.reasons else None
-    written: dict[int, FunctionCall] = {}
+    written: dict[tuple[int, str | None], FunctionCall] = {}
+    # Some servers give every call the same index, and tell them apart by the id on each one's first part.
+    ids: dict[int, str | None] = {}
     is_cut = False
     for notice in llm.unhonoured(request):
         yield notice
@@ -35,7 +37,8 @@ async def complete(llm: Llm, request: CompletionRequest) -> AsyncGenerator[Move,
                 for move in _said((delta.reasoning_content or "") + reasoning, text):
                     yield move
                 for part in delta.tool_calls or []:
-                    call = written.setdefault(part.index, FunctionCall(name="", arguments=""))
+                    ids[part.index] = part.id or ids.get(part.index)
+                    call = written.setdefault((part.index, ids[part.index]), FunctionCall(name="", arguments=""))
                     call.name = call.name or part.function.name or ""
                     call.arguments += part.function.arguments or ""
     for move in _said(*splitter.flush()) if splitter else ():

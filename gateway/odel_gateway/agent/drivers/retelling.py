@@ -49,6 +49,8 @@ def without_tool_messages(messages: Sequence[Message]) -> list[Message]:
         elif message.role == "tool":
             note = f"\n[You ran the tool {names[message.tool_call_id]} for this. Its result: {message.text}]"
             is_last = not any(later.role == "tool" or later.tool_calls for later in messages[place + 1 : place + 2])
+            # A client that trims its history may have cut off the request.
+            plain += [] if plain and plain[-1].role == "user" else [Message(role="user")]
             plain[-1] = _extended(plain[-1], note + "\nTell me what came of it." * is_last)
         else:
             plain.append(message)

@@ -26,8 +26,8 @@ class Grounds:
         self._told = "\n".join(message.text for message in transcript.opening)
         self._found = [result for result in transcript.results if result.status == "ok"]
 
-    def invented(self, tool: ToolSpec, call: Call) -> str | None:
-        """A required id or address that stands nowhere. An optional one is taken out of the call."""
+    def invented(self, tool: ToolSpec, call: Call, *, is_action: bool) -> str | None:
+        """An id or address that stands nowhere. A look-up goes on without an optional one, and an action does not."""
         known = "\n".join([self._told, *(result.content for result in self._transcript.results if result.ran)])
         for value in values_of(tool, call):
             if not value.is_an_id or value.stands_in(known):
@@ -37,7 +37,7 @@ class Grounds:
             # Told a name, the model makes an address of it. The tool may know the name, and cannot know the address.
             if is_whole and re.search(rf"(?<![\w@.]){re.escape(name)}(?![\w@])", known, re.IGNORECASE):
                 call.arguments[value.parameter] = name
-            elif value.is_required:
+            elif value.is_required or is_action:
                 return value.parameter
             else:
                 call.arguments.pop(value.parameter, None)

@@ -77,7 +77,7 @@ class Review:
         """An action is never taken twice, and a look-up is made again only after an action."""
         has_acted = False
         for result in reversed(self._transcript.results):
-            if result.call.repeats(call):
+            if result.is_settled and result.call.repeats(call):
                 return not (has_acted and await self._judge.is_look_up(tool))
             if result.status == "ok" and (other := self._listed.get(result.call.name)):
                 has_acted = has_acted or not await self._judge.is_look_up(other)
@@ -108,8 +108,9 @@ class Review:
     async def _hindrance(self, tool: ToolSpec, call: Call, *, alone: bool) -> Hindrance | None:
         if tool.built_in:
             return None
-        missing = self._grounds.invented(tool, call)
-        if not await self._judge.is_look_up(tool):
+        is_action = not await self._judge.is_look_up(tool)
+        missing = self._grounds.invented(tool, call, is_action=is_action)
+        if is_action:
             if await self._agenda.only_asks():
                 return Hindrance("The user only asked a question, so nothing was changed.")
             if hindrance := await self._out_of_turn(tool, call):

@@ -8,7 +8,8 @@ from odel_gateway.core.calls import Call
 from odel_gateway.core.driver import ToolSpec
 from odel_gateway.text.terms import terms
 
-_CODE = re.compile(r"[#+]?(?=.*\d)(?=.{3})\w+([-/]\w+)*")
+# Three characters or more with a digit among them, but not a number with its unit.
+_CODE = re.compile(r"(?!\d+[a-z]{1,3}$)[#+]?(?=.*\d)(?=.{3})\w+([-/]\w+)*")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+")
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d(-\d\d)?([T ].*)?|\d\d?:\d\d.*|\d\d?[./-]\d\d?[./-]\d{2,4}")
 _ISO_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")

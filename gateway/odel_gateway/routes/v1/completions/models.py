@@ -53,13 +53,11 @@ async def agent_for(gateway: GatewayState, request: ChatCompletionRequest) -> tu
 
 def _with_clients_tools(agent: Agent, request: ChatCompletionRequest) -> Agent:
     """Each takes the place of the agent's tool of the same name."""
-    theirs = {tool.function.name: _spec(tool.function) for tool in request.tools or []}
-    own = [tool for tool in agent.tools if tool.name not in theirs]
-    forbidden = theirs.keys() - {function.name for function in request.allowed_functions}
+    theirs = {function.name: _spec(function) for function in request.allowed_functions}
+    own = [tool for tool in agent.tools if tool.name not in theirs and not request.call_required]
     return replace(
         agent,
         tools=(*own, *theirs.values()),
-        forbidden=frozenset([*forbidden, *(tool.name for tool in own if request.call_required)]),
         must_call=request.call_required,
         parallel_calls=request.parallel_tool_calls is not False,
     )

@@ -51,7 +51,7 @@ class CompletionTurn:
         self._gateway = gateway
         self._agent = agent
         self._context = blank
-        self._clients_tools = {tool.function.name for tool in request.tools or []}
+        self._clients_tools = {function.name for function in request.allowed_functions}
         *self._past, self._current = rounds_of(request.messages)
         self._attached: list[list[FileInfo]] = []
 
@@ -75,7 +75,7 @@ class CompletionTurn:
         blank = TurnContext(ChatRequest(stream=False), [], workspace, services, llm, gateway.settings)
         turn = cls(gateway, request, agent, blank, workspace)
         turn.notices += notices
-        await require_room_for(llm, agent, turn._current.message or "")
+        await require_room_for(llm, agent, "".join([turn._current.message or "", *turn._current.results.values()]))
         for each in [*turn._past, turn._current]:
             files = await attachments.gather(
                 gateway.store.files, Fetcher(gateway.settings), owner, [], each.attachments
@@ -94,6 +94,8 @@ class CompletionTurn:
         for past, files in zip(self._past, self._attached, strict=False):
             self.workspace.exchanges.append(await self._as_exchange(past, files))
         context, steps = self._context_of(self._current, self._attached[-1]), self._steps_of(self._current)
+        if steps:
+            steps[-1].text = "\n\n".join(self._current.replies)
         # The client decides how often it comes back, so its own steps do not count.
         agent = replace(self._agent, max_steps=self._agent.max_steps + len(self._current.batches))
         turn_id, owner = new_id("turn"), self.workspace.owner
