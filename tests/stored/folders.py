@@ -34,6 +34,8 @@ def fill(stack):
     stack.http.patch("/conversations/home", json={"title": "Maison 🏠"}).raise_for_status()
     keys = {"local": stack.sign_in("local"), "ann": stack.sign_in("ann")}
     stack.keys.revoke(stack.keys.add("ann")[1])
+    stack.llm.will_choose("remember", fact="The user keeps bees.")
+    stack.chat("I keep bees.", conversation_id="bees")
     files = [("lease.pdf", samples.pdf("The lease ends in May.")), ("cat.png", samples.picture())]
     stack.chat("When does the lease end?", files, conversation_id="home")
     stack.chat(files=[("talk.ogg", samples.recording(samples.tone(0.2), "ogg", "libopus"))], conversation_id="spoken")
@@ -65,6 +67,7 @@ def contents(stack, keys):
                 get(get(f"/turns/{message['turn_id']}")["events_url"])
                 for file in message["files"]:
                     get(file["url"])
+        get("/facts")
         for collection in get("/collections")["data"]:
             get(f"/collections/{collection['name']}/documents")
     return found

@@ -58,7 +58,7 @@ class Turn:
                 may_call = False
                 message = f"The turn reached its limit of {agent.max_steps} steps, so part of it may not be done."
                 yield [NoticeEvent(code="max_steps", message=message)]
-            yield filter(reply.is_new, await writer.lay_out())
+            yield [notice for notice in await writer.lay_out() if reply.is_new(notice)]
 
             yield reply.relay(self._driver.step(transcript, await self._offer(may_call)), writer.question)
             if not (reply.calls and may_call):

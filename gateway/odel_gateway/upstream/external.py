@@ -60,7 +60,7 @@ def adapted(request: CompletionRequest, card: ExternalCard) -> dict[str, Any]:
     # vLLM passes on a template's refusal, and Gemma 2's refuses a system message and one role twice running.
     no_system_role = card.owned_by == "vllm" and "gemma-2" in (request.model or "").lower()
     body["messages"] = _joined(request.messages, system_role="user" if no_system_role else "system")
-    return body | _as_plain_text({name: body[name] for name in ("messages", "tools") if name in body})
+    return body | {name: _as_plain_text(body[name]) for name in ("messages", "tools") if name in body}
 
 
 def _joined(messages: list[Message], system_role: str) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ from odel.errors import UpstreamFailed, first_line
 from odel.wire.llm import Message
 from odel_gateway.upstream.llm import Llm
 
-PHRASE = {"type": "string", "pattern": r'^[^"\\{}\n]+$'}
+PHRASE: dict[str, Any] = {"type": "string", "pattern": r'^[^"\\{}\n]+$'}
 """Without braces, since a small model at times forgets the closing quote and would then write on to its limit."""
 
 _YES_NO = re.compile(r"\W*(yes|no)", re.IGNORECASE)

@@ -93,9 +93,9 @@ class ChatModel:
 
     def _call_rules(self, request: CompletionRequest) -> CallRules | None:
         family, functions = self.prompter.family, request.allowed_functions
-        if family is None:
+        if family is None or (opener := self._decoder.token_to_id(family.opener)) is None:
             return None
         parallel = request.parallel_tool_calls is not False
         grammar = call_grammar(family, functions, parallel=parallel) if functions else None
         threshold = 0 if request.call_required else request.call_threshold
-        return CallRules(self._decoder.token_to_id(family.opener), grammar, threshold)
+        return CallRules(opener, grammar, threshold)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from odel_gateway.agent.drivers.retelling import request_of
+from odel_gateway.core.driver import Schema
 from odel_gateway.core.transcript import Transcript
 from odel_gateway.text.terms import terms
 from odel_gateway.upstream.llm import Llm
@@ -12,7 +13,8 @@ from odel_gateway.upstream.questions import PHRASE, FewShot, ask_object, object_
 Kind = Literal["ask", "do", "write", "fact"]
 
 _KINDS: tuple[Kind, ...] = ("ask", "do", "write", "fact")
-_CONDITIONAL = object_of(**{"if": PHRASE, "is": {"enum": ["yes", "no"]}, "do": PHRASE})
+_YES_NO: Schema = {"enum": ["yes", "no"]}
+_CONDITIONAL = object_of(**{"if": PHRASE, "is": _YES_NO, "do": PHRASE})
 _FOR_ALL = object_of(**{"all": PHRASE, "do": PHRASE})
 _PART = {"anyOf": [*(object_of(**{kind: PHRASE}) for kind in _KINDS), _CONDITIONAL, _FOR_ALL]}
 _SCHEMA = object_of(parts={"type": "array", "items": _PART, "minItems": 1, "maxItems": 8})
