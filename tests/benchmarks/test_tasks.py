@@ -109,5 +109,6 @@ def test_restraint_allows_a_lookup_and_chat_allows_nothing():
 def test_tasks_run_through_a_gateway_of_their_own(stack):
     environment = os.environ | {f"ODEL_{name.upper()}_URL": url for name, url in stack.urls.items()}
     chat = {"id": "chat", "kind": "thanks", "rule": "chat", "messages": ["Hello.", "Thanks."]}
+    stack.llm.will_answer(FREEZE["messages"][0], {"parts": [{"write": "A refusal"}]})
     results = run_tasks([FREEZE | {"documents": {"notes.md": "Some notes."}}, chat], environment, jobs=1)
     assert [(result.passed, result.silent_drop) for result in results] == [(False, True), (True, False)]

@@ -68,14 +68,20 @@ def test_every_route_hides_another_owners_data(stack):
     start = stack.events(SECRET, [("a.txt", SECRET.encode())], {"Idempotency-Key": "k"}, conversation_id="c")[0]
     stack.http.post("/agents/board/inputs/note", json={"text": SECRET})
     wait_until(lambda: len(stack.http.get("/conversations/agent:board").json().get("messages", [])) == 2)
+    stack.llm.will_choose("remember", fact=SECRET)
+    stack.chat(SECRET)
     file_id = start["attachments"][0]["id"]
-    anns = ["/conversations/c", "/conversations", f"/files/{file_id}", "/collections/papers/documents"]
+    anns = ["/facts", "/conversations/c", "/conversations", f"/files/{file_id}", "/collections/papers/documents"]
     before = [re.sub(r"sig=[\w.]+", "", stack.http.get(url).text) for url in anns]
     boards_turn = stack.http.get("/conversations/agent:board").json()["messages"][0]["turn_id"]
 
     stack.sign_in("bob")
     stack.llm.prompts.clear()
     values = {"turn_id": start["turn_id"], "conversation_id": "c", "file_id": file_id, "document_id": "plan"}
+    values |= {
+        "call_id": "call_1",
+        "fact_id": stack.http.get("/facts", headers=bearer(anns_key)).json()["data"][0]["id"],
+    }
     question = [{"role": "user", "content": "What is the plan?"}]
     bodies = {
         "/conversations/{conversation_id}": {"title": "Mine"},

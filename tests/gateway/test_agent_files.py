@@ -77,7 +77,9 @@ def test_an_agents_settings_and_fixed_inputs_shape_the_turn(stack):
         """
     )
     stack.chat("{{ 6 * 7 }}", agent="guide")
-    assert "Be a guide.\n\nIn GHENT | A picture 64 wide. | {{ 6 * 7 }}<end_of_turn>" in stack.llm.prompts[0]
+    system, _date, message = stack.llm.prompts[0].split("\n\n")
+    assert system.endswith("Be a guide.")
+    assert message.startswith("In GHENT | A picture 64 wide. | {{ 6 * 7 }}<end_of_turn>")
     assert (stack.llm.generations[0].temperature, stack.llm.generations[0].seed) == (1.25, 4)
     assert stack.chat("Boiler warranty?", agent="guide")["sources"][0]["collection"] == "house"
 

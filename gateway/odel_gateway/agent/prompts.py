@@ -22,7 +22,7 @@ _VISION_QUESTION_CHARACTERS = 500
 def picture_note(file: FileInfo, description: str, number: int, count: int) -> str:
     """Users tell several pictures apart by their order or their names."""
     which = (
-        f"attached picture {number} of {count}, {file.id}, {file.name},"
+        f"attached picture {file.id}, {number} of {count}, {file.name},"
         if count > 1
         else f"the attached picture {file.id}"
     )
