@@ -21,8 +21,9 @@ def test_several_pictures_stay_distinct_and_so_do_those_of_earlier_turns(stack):
     stack.chat("And this?", [("b.heic", samples.picture((30, 8), image_format="HEIF"))], conversation_id="c")
     for note in ("1 of 2, a.png, and see: A picture 10 wide", "2 of 2, a.png, and see: A picture 20 wide", "30 wide"):
         assert note in stack.llm.prompts[1]
-    stack.llm.will_choose("look_at_image")
-    stack.llm.will_label("2")
+    second = stack.http.get("/conversations/c").json()["messages"][0]["files"][1]["id"]
+    assert f"{second}, 2 of 2" in stack.llm.prompts[1]
+    stack.llm.will_choose("look_at_image", question="What is in it?", file_id=second)
     stack.chat("What was in the second?", conversation_id="c")
     assert stack.vision.seen[-1][1][0].width == 20
 

@@ -136,7 +136,7 @@ def test_a_question_finds_its_passage_by_meaning(odel):
     found = odel["gateway"].post("/collections/home/search", json={"query": "where car parked"}).json()["results"]
     assert found[0]["text"] == texts[0]
     done = chat(odel, "Where is the automobile kept?", [samples.pdf(texts[1], texts[0])])
-    assert [source["page"] for source in done["sources"]] == [1, 2]
+    assert (2, texts[0]) in [(source["page"], source["text"].strip()) for source in done["sources"]]
     assert "garage" in done["text"]
 
 

@@ -2,6 +2,7 @@
 
 import io
 import wave
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -33,7 +34,8 @@ def recording(samples, container="wav", codec="pcm_s16le", rate=16000, layout="m
         stream = output.add_stream(codec, rate, layout=layout)
         for start in range(0, len(samples), 16000):
             frame = av.AudioFrame.from_ndarray(samples[None, start : start + 16000], format="s16", layout="mono")
-            frame.sample_rate = 16000
+            # Without times, the AAC encoder writes packets that the container refuses at some lengths.
+            frame.sample_rate, frame.pts, frame.time_base = 16000, start, Fraction(1, 16000)
             output.mux(stream.encode(frame))
         output.mux(stream.encode(None))
     return file.getvalue()
