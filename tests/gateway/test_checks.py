@@ -132,6 +132,14 @@ def test_after_an_unwanted_call_the_reply_is_the_bare_models(native):
     assert "generate_image" not in native.llm.prompts[-1]
 
 
+def test_a_result_that_was_to_be_spoken_is_spoken(native):
+    native.llm.will_answer("aloud", {"wants": ["audio"]})
+    native.llm.will_call(("calculate", {"expression": "6*7"}))
+    native.llm.will_call(("speak", {"text": "It is 42."}))
+    done = native.chat("Six sevens, aloud")
+    assert (done["text"], len(done["audio"]), native.llm.generations[1].calls.threshold) == ("It is 42.", 1, 0)
+
+
 def test_tools_that_would_fill_the_context_are_guided(native):
     tools = "".join(f'@tool\ndef {"long_" * 20}{number}() -> str:\n    "Do."\n' for number in range(50))
     native.install(odel='modules = "kit.py"', kit_py=f"from odel.tools import tool\n{tools}")

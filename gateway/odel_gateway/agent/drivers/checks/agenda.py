@@ -48,7 +48,7 @@ class Agenda:
         ):
             return False
         if not self.has_used_own_tools and all(self._is_for_media(each) for each in steps[-1].results):
-            return TEXT not in (await self.media() or [])
+            return TEXT not in (await self.media() or []) and not await self.missing_media()
         parts = await self.parts()
         return parts is None or sum(part.kind != "fact" for part in parts) <= len(results) + left_out
 
@@ -59,10 +59,6 @@ class Agenda:
     @property
     def has_used_own_tools(self) -> bool:
         return any(not self._tools[name].built_in for name in self._used() if name in self._tools)
-
-    @property
-    def has_made_media(self) -> bool:
-        return any(map(self._is_for_media, self._transcript.results))
 
     async def media(self) -> list[str] | None:
         return await self._judge.media(request_of(self._transcript, "Message"))

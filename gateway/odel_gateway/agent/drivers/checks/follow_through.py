@@ -51,10 +51,12 @@ class FollowThrough:
         if agenda.has_own_tools and (verdict := await self._next_part(offer, actions_only=actions_only)):
             return verdict
         # Any short phrase may be taken for a picture's caption, so the model must have shown that it meant one too.
-        planned = any(tool.only_for in MEDIA for tool in self._postponed)
-        if (self._meant_media or planned or agenda.has_made_media) and not self._transcript.failures():
+        meant = self._meant_media or any(tool.only_for == "a picture" for tool in self._postponed)
+        may_speak = bool(self._transcript.steps) and not agenda.has_used_own_tools
+        tools = [tool for tool in offer.usable if tool.only_for in (MEDIA if meant else ("audio",) * may_speak)]
+        if tools and not self._transcript.failures():
             for medium in await agenda.missing_media():
-                if verdict := await self._forced(offer, [tool for tool in offer.usable if tool.only_for == medium], ""):
+                if verdict := await self._forced(offer, [tool for tool in tools if tool.only_for == medium], ""):
                     return verdict
         return Verdict()
 
