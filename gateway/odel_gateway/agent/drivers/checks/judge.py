@@ -61,7 +61,7 @@ _LISTING = FewShot(
         ("tank_level() gave: 18%\n\nRequest: Water every bed", {"ids": []}),
     ],
 )
-_LISTING_SCHEMA = object_of(ids={"type": "array", "items": PHRASE, "maxItems": 8})
+_LISTING_SCHEMA = object_of(ids={"type": "array", "items": PHRASE, "maxItems": 32})
 MEDIA = ("a picture", "audio")
 TEXT = "text"
 _MEDIA = FewShot(

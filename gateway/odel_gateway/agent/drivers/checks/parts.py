@@ -17,7 +17,7 @@ _YES_NO: Schema = {"enum": ["yes", "no"]}
 _CONDITIONAL = object_of(**{"if": PHRASE, "is": _YES_NO, "do": PHRASE})
 _FOR_ALL = object_of(**{"all": PHRASE, "do": PHRASE})
 _PART = {"anyOf": [*(object_of(**{kind: PHRASE}) for kind in _KINDS), _CONDITIONAL, _FOR_ALL]}
-_SCHEMA = object_of(parts={"type": "array", "items": _PART, "minItems": 1, "maxItems": 8})
+_SCHEMA = object_of(parts={"type": "array", "items": _PART, "minItems": 1, "maxItems": 16})
 _TOKENS = 256
 _EXAMPLES = [
     ("Message: Get me on the cheapest boat to Hull", [{"do": "Book the cheapest boat to Hull"}]),
