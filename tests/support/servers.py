@@ -67,13 +67,13 @@ class Served(httpx.Client):
 class Command(subprocess.Popen):
     """The real `odel` command, in a folder of its own, with its output in a file."""
 
-    def __init__(self, folder, *arguments, within=(), **environment):
+    def __init__(self, folder, *arguments, within=(), python=sys.executable, **environment):
         folder.mkdir(parents=True, exist_ok=True)
         self._log = folder / "output.log"
         environment = {"ODEL_PROFILE": "tiny", "ODEL_DATA_DIR": folder / "data", **environment}
         with self._log.open("w") as log:
             super().__init__(
-                [*within, sys.executable, "-m", "odel", *arguments],
+                [*within, python, "-m", "odel", *arguments],
                 cwd=folder,
                 env=os.environ | {name: str(value) for name, value in environment.items()},
                 stdout=log,

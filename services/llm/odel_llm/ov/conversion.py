@@ -1,26 +1,22 @@
 """Converting a checkpoint to OpenVINO int8, once.
 
 The converter needs an older transformers than the service runs, so its libraries are installed in a folder of their
-own and put ahead of the service's for that one process. torch and OpenVINO, the large ones, are shared.
+own and put ahead of the service's for that one process. torch and OpenVINO, the large ones, are shared, and for that
+reason the package's own requirements name their exact releases.
 """
 
-import errno
 import hashlib
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Mapping
 from pathlib import Path
 
 import uv
 
-from odel.errors import Unavailable
 from odel.models.derived import build_once, convert_once
 from odel.models.disk import require_space
 from odel.models.progress import Report
+from odel_llm.ov.steps import run_step
 from odel_llm.ov.text_checkpoint import read_config, stage
 
 _REQUIREMENTS = Path(__file__).with_name("converter-requirements.txt")
@@ -42,7 +38,11 @@ def _install(requirements: list[str], parent: Path, report: Report) -> Path:
     def install(folder: Path) -> None:
         require_space(parent, _CONVERTER_BYTES, purpose="The model converter", setting="ODEL_CACHE_DIR")
         command = [uv.find_uv_bin(), "pip", "install", "--python", sys.executable, "--target", str(folder)]
-        _run([*command, "--no-deps", *requirements], {}, "installing the model converter", report)
+        # uv reads none of pip's settings, and a machine with a mirror has usually told only pip.
+        mirror = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("PIP_INDEX_URL")
+        environment = {"UV_DEFAULT_INDEX": mirror} if mirror else {}
+        command += ["--no-deps", *requirements]
+        run_step(command, environment, "installing the model converter", folder.with_suffix(".log"), report)
 
     return build_once(parent / f"converter-{identity}", install)
 
@@ -56,24 +56,8 @@ def converted_model(name: str, source: Path, cache: Path, converter_dir: Path | 
         stage(source, scratch / "checkpoint")
         environment = {"PYTHONPATH": os.pathsep.join(map(str, libraries)), "TMPDIR": str(scratch)}
         command = [sys.executable, "-P", str(_EXPORT_SCRIPT), str(scratch / "checkpoint"), str(folder)]
-        _run(command, environment | {"HF_HUB_OFFLINE": "1"}, f"converting {name} to int8, once", report)
+        environment["HF_HUB_OFFLINE"] = "1"
+        run_step(command, environment, f"converting {name} to int8, once", folder.with_suffix(".log"), report)
         shutil.rmtree(scratch)
 
     return convert_once(name, source, cache / "openvino-int8", convert)
-
-
-def _run(command: list[str], environment: Mapping[str, str], activity: str, report: Report) -> None:
-    started = time.monotonic()
-    with tempfile.TemporaryFile("w+", errors="replace") as output:
-        process = subprocess.Popen(command, env={**os.environ, **environment}, stdout=output, stderr=output)
-        while process.poll() is None:
-            report(f"{activity} ({time.monotonic() - started:.0f} s)")
-            time.sleep(0.5)
-        output.seek(0)
-        lines = output.read().strip().splitlines()
-    if process.returncode == 0:
-        return
-    if any(os.strerror(errno.ENOSPC) in line for line in lines):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-    cause = "it was killed, probably for lack of memory" if process.returncode < 0 or not lines else lines[-1].strip()
-    raise Unavailable(f"Failed while {activity}: {cause.rstrip('.')}.")

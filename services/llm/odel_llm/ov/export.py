@@ -6,7 +6,7 @@ import sys
 from importlib.metadata import distributions, packages_distributions
 
 # What scripts/pin.sh leaves out of the converter's requirements.
-SHARED = re.compile(r"nvidia[-_].*|cuda[-_].*|torch|openvino.*|numpy|sympy|mpmath|setuptools")
+SHARED = re.compile(r"nvidia[-_].*|cuda[-_].*|torch|openvino.*")
 
 
 def hide_the_services_libraries() -> None:
