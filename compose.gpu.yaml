@@ -2,7 +2,8 @@
 # Needs the NVIDIA Container Toolkit and a driver for CUDA 13.
 
 x-gpu: &gpu
-  environment: { ODEL_PROFILE: gpu }
+  # Each container leaves room on the card for the services that this lists.
+  environment: { ODEL_PROFILE: gpu, ODEL_SERVICES: "${ODEL_SERVICES:-llm,vision,imagegen,tts,stt,rag}" }
   deploy:
     resources:
       reservations:

@@ -1,5 +1,6 @@
 """Settings that several processes share. Each service adds its own under `ODEL_<NAME>_`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
@@ -10,7 +11,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from odel.errors import BadSetting
 from odel.models.download import Download
 from odel.models.progress import Report
-from odel.profiles import Profile, default_choices, detect_profile
+from odel.profiles import Profile, default_choices, detect_profile, fitted_choices
 from odel.services import DEFAULT_PORTS, SERVICES, ServiceName, env_prefix
 
 Item = TypeVar("Item")
@@ -82,6 +83,11 @@ class StackSettings(OdelSettings):
 
     services: CommaList[ServiceName] = list(SERVICES)
 
+    @property
+    def local(self) -> list[ServiceName]:
+        """A service with a URL of its own runs elsewhere."""
+        return [name for name in self.services if not os.environ.get(f"{env_prefix(name)}URL")]
+
 
 class ServiceSettings(OdelSettings):
     service: ClassVar[ServiceName]
@@ -98,9 +104,10 @@ class ServiceSettings(OdelSettings):
 
         A model that the user names is the only choice, and inherits nothing meant for another model.
         """
-        defaults = default_choices(self.shared.profile, self.service)
+        defaults = fitted_choices(self.shared.profile, self.service, StackSettings().local)
         if self.model:
-            defaults = [default for default in defaults if default["model"] == self.model] or [{}]
+            known = [*defaults, *default_choices(self.shared.profile, self.service)]
+            defaults = [next((default for default in known if default["model"] == self.model), {})]
         chosen = self.model_dump(include=self.model_fields_set - {"shared"})
         return [self.model_copy(update=default | chosen) for default in defaults]
 

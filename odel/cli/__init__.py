@@ -9,7 +9,7 @@ import dotenv
 import typer
 
 from odel.cli import backup, docs, keys, terminal
-from odel.services import DEFAULT_PORTS
+from odel.services import DEFAULT_PORTS, GATEWAY
 
 app = typer.Typer(
     help="A self-hosted assistant that chats, sees, listens, speaks, draws and answers from your documents.",
@@ -41,6 +41,10 @@ _QUIET_LIBRARIES = {
 @app.command()
 def up(profile: ProfileOption = None) -> None:
     """Start the gateway and the services on this machine. Ctrl-C stops them all."""
+    from odel.cli.local import local_services
+    from odel.systems import require_a_system_that_serves
+
+    require_a_system_that_serves(models=bool(local_services()))
     from odel.cli.up import run_stack
 
     _use_profile(profile)
@@ -50,6 +54,9 @@ def up(profile: ProfileOption = None) -> None:
 @app.command()
 def serve(name: ProcessName, supervised: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
     """Start one service, or the gateway, alone."""
+    from odel.systems import require_a_system_that_serves
+
+    require_a_system_that_serves(models=name != GATEWAY)
     from odel.cli.serve import run_process
 
     run_process(name, supervised=supervised)
@@ -59,7 +66,9 @@ def serve(name: ProcessName, supervised: Annotated[bool, typer.Option(hidden=Tru
 def pull(profile: ProfileOption = None) -> None:
     """Download all that the local services need, so that Odel starts without a network."""
     from odel.cli.pull import pull_models
+    from odel.systems import require_a_system_that_serves
 
+    require_a_system_that_serves(models=True)
     _use_profile(profile)
     raise typer.Exit(pull_models())
 

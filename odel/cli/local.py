@@ -1,16 +1,14 @@
 """The services that run on this machine."""
 
 import importlib
-import os
 
 from odel.errors import Unavailable
-from odel.services import ServiceName, env_prefix
+from odel.services import ServiceName
 from odel.settings import ServiceSettings, StackSettings
 
 
 def local_services() -> list[ServiceName]:
-    """A service with a URL of its own runs elsewhere."""
-    return [name for name in StackSettings().services if not os.environ.get(f"{env_prefix(name)}URL")]
+    return StackSettings().local
 
 
 def settings_of(name: ServiceName) -> ServiceSettings:

@@ -25,6 +25,9 @@ _OPEN_FILES = 10_240
 
 
 def run_process(name: str, *, supervised: bool) -> None:
+    if name != GATEWAY and not supervised and not os.environ.get("ODEL_SERVICES"):
+        # A service that is started alone has the card to itself, unless it is told of the others.
+        os.environ["ODEL_SERVICES"] = name
     shared = SharedSettings()
     _set_up_log(name, shared, supervised=supervised)
     if shared.tracing:

@@ -1,9 +1,14 @@
 """Where, and at what precision, a torch model runs. torch is imported on use, so `odel` itself never needs it."""
 
 import importlib.util
+import logging
+import re
 from typing import Any
 
 from odel.errors import Unavailable
+from odel.profiles.cards import precision_on
+
+logger = logging.getLogger(__name__)
 
 
 def pick_device(requested: str | None) -> str:
@@ -12,8 +17,21 @@ def pick_device(requested: str | None) -> str:
     if requested:
         return requested
     if torch.cuda.is_available():
-        return "cuda"
+        if _has_code_for_the_card():
+            return "cuda"
+        logger.warning(
+            "This PyTorch has no code for the %s, so the processor is used. Install its build for CUDA 12.6.",
+            torch.cuda.get_device_name(),
+        )
     return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _has_code_for_the_card() -> bool:
+    """A build for CUDA 13 calls a Pascal card available, and then fails at the first sum."""
+    import torch
+
+    built_for = [divmod(int(number), 10) for number in re.findall(r"sm_(\d+)", " ".join(torch.cuda.get_arch_list()))]
+    return not built_for or min(built_for) <= torch.cuda.get_device_capability()
 
 
 def loading_options(device: str, quantization: str) -> dict[str, Any]:
@@ -21,8 +39,10 @@ def loading_options(device: str, quantization: str) -> dict[str, Any]:
     import torch
     from transformers import BitsAndBytesConfig
 
-    has_bfloat16 = device == "mps" or (device.startswith("cuda") and torch.cuda.is_bf16_supported())
-    dtype = torch.bfloat16 if has_bfloat16 else torch.float32
+    if device.startswith("cuda"):
+        dtype = getattr(torch, precision_on(torch.cuda.get_device_capability(device)))
+    else:
+        dtype = torch.bfloat16 if device == "mps" else torch.float32
     options: dict[str, Any] = {"device_map": device, "dtype": dtype}
     if quantization == "nf4":
         if importlib.util.find_spec("bitsandbytes") is None:

@@ -31,7 +31,9 @@ CHOICES = ["to the sea", "in the café"]
 
 @pytest.fixture(scope="module")
 def gemma(tmp_path_factory):
-    return cache(lambda generation: checkpoints.gemma(tmp_path_factory.mktemp("gemma"), generation))
+    # Gemma 2's cap on attention is set so low that the scores of random weights reach it.
+    changes = {"2": {"attn_logit_softcapping": 1.0}}
+    return cache(lambda name: checkpoints.gemma(tmp_path_factory.mktemp("gemma"), name, **changes.get(name, {})))
 
 
 def prepared(model, messages):
@@ -66,10 +68,10 @@ def choice_made(model):
     return json.loads(model.complete(model.prepare(request), request, JobContext()).text)
 
 
-def library_model(folder):
+def library_model(folder, **changes):
     from transformers import AutoModelForCausalLM
 
-    return AutoModelForCausalLM.from_pretrained(folder, device_map="cpu", dtype="float32")
+    return AutoModelForCausalLM.from_pretrained(folder, device_map="cpu", dtype="float32", **changes)
 
 
 def on_transformers(folder, shared, **settings):
@@ -93,20 +95,33 @@ def test_on_transformers_tokens_equal_the_librarys_and_no_prefix_is_read_twice(g
     assert choice_made(model) in CHOICES
 
 
-@pytest.mark.parametrize("generation", GENERATIONS)
-def test_on_openvino_tokens_follow_the_librarys_within_int8s_rounding(gemma, shared, tmp_path, generation):
+def shortfall(library, prompt, tokens):
+    """How far the library's score for the worst of the tokens lies below its best, in standard deviations."""
     import torch
 
+    scores = library(torch.tensor([prompt + tokens])).logits[0, len(prompt) - 1 : -1].detach()
+    return ((scores.max(-1).values - scores[range(len(tokens)), tokens]) / scores.std()).max()
+
+
+def test_on_transformers_gemma_2_keeps_its_cap_on_attention(gemma, shared):
+    folder = gemma("2")
+    prompt, tokens = next(three_turns(on_transformers(folder, shared), folder, "2"))
+    uncapped = library_model(folder, attn_logit_softcapping=None)
+    assert shortfall(library_model(folder), prompt, tokens) < 0.01 < 0.5 < shortfall(uncapped, prompt, tokens)
+
+
+@pytest.mark.parametrize("generation", GENERATIONS)
+def test_on_openvino_tokens_follow_the_librarys_within_int8s_rounding(gemma, shared, tmp_path, generation):
+    """But for Gemma 2's cap on attention, which the engine says that it leaves out."""
     folder, own_cache = gemma(generation), SharedSettings(profile="tiny", cache_dir=tmp_path)
     settings = LlmSettings(shared=own_cache, model=str(folder), converter_dir=shared.cache_dir, engine="openvino")
-    loaded, library = loader.load(settings, lambda _: None), library_model(folder)
+    uncapped = {"attn_logit_softcapping": None} if generation == "2" else {}
+    loaded, library = loader.load(settings, lambda _: None), library_model(folder, **uncapped)
+    assert ("soft-capping" in (loaded.detail or "")) == bool(uncapped)
     turns = list(three_turns(loaded.backend, folder, generation))
     assert choice_made(loaded.backend) in CHOICES
     loaded.close()
-    for prompt, tokens in turns:
-        scores = library(torch.tensor([prompt + tokens])).logits[0, len(prompt) - 1 : -1].detach()
-        shortfall = (scores.max(-1).values - scores[range(len(tokens)), tokens]) / scores.std()
-        assert shortfall.max() < 0.5
+    assert max(shortfall(library, prompt, tokens) for prompt, tokens in turns) < 0.5
 
 
 @pytest.mark.parametrize(("generation", "stops"), [("2", {1, 4}), ("3", {1, 4}), ("4", {1, 4, 5})])

@@ -83,7 +83,7 @@ _TEXT_MODEL = {
 _SIGHT = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
 
 
-def gemma(folder: Path, generation: str) -> Path:
+def gemma(folder: Path, generation: str, **changes) -> Path:
     """`2`, `3`, `3 with sight` (as the 4b model is) or `4`."""
     import torch
     import transformers
@@ -95,6 +95,7 @@ def gemma(folder: Path, generation: str) -> Path:
         "vocab_size": len(tokenizer),
         "sliding_window": SLIDING_WINDOW,
         "layer_types": ["sliding_attention", "full_attention"],
+        **changes,
     }
     if generation == "2":
         config = transformers.Gemma2Config(query_pre_attn_scalar=32, **text)

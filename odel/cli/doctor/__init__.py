@@ -27,7 +27,7 @@ def examine() -> int:
             level = (f"  {finding.level:8}", _COLOURS[finding.level])
             console.print(Text.assemble(level, f"{finding.subject:10}{finding.text}"))
 
-    show("Machine", machine.hardware(shared))
+    show("Machine", machine.hardware(shared, local))
     show("Models", map(access.check, local))
     show("Disk", machine.disks(shared, access.bytes_by_folder))
     show("Ports", map(machine.port, [GATEWAY, *local]))

@@ -1,37 +1,41 @@
 import os
 import platform
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import psutil
 
+from odel.cli.doctor.cards import cards, shares
 from odel.cli.doctor.finding import Finding
 from odel.errors import Unavailable
 from odel.models.progress import readable_size
-from odel.profiles import detect_profile, nvidia_devices
+from odel.profiles import detect_profile
 from odel.services import GATEWAY
 from odel.serving.server import listen
 from odel.settings import Address, SharedSettings
+from odel.systems import require_a_system_that_serves
 
 _ROOM_TO_WORK_BYTES = 10**9
 
 
-def hardware(shared: SharedSettings) -> Iterator[Finding]:
+def hardware(shared: SharedSettings, services: Collection[str]) -> Iterator[Finding]:
     yield Finding("processor", f"{platform.machine()}, {psutil.cpu_count()} threads, on {platform.system()}")
+    try:
+        require_a_system_that_serves(models=bool(services))
+    except Unavailable as error:
+        yield Finding("system", error.message, "problem")
     memory = psutil.virtual_memory()
     yield Finding("memory", f"{readable_size(memory.total)}, of which {readable_size(memory.available)} are free")
-    if (devices := nvidia_devices()) or not shutil.which("nvidia-smi"):
-        yield Finding("GPU", "; ".join(devices) or "no NVIDIA GPU")
-    else:
-        yield Finding("GPU", "nvidia-smi finds no GPU. If there is one, reinstall its driver.", "note")
+    yield from cards()
     suited = detect_profile()
     if shared.profile != suited and (shared.profile == "gpu" or (shared.profile, suited) == ("cpu", "small")):
         yield Finding("profile", f"{shared.profile} is too much for this machine. Set ODEL_PROFILE={suited}.", "note")
     else:
         yield Finding("profile", shared.profile)
+    yield from shares(shared.profile, services)
 
 
 def disks(shared: SharedSettings, downloads: Mapping[Path, int]) -> Iterator[Finding]:

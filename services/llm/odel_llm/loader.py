@@ -20,6 +20,11 @@ from odel_llm.prompting import Prompter
 from odel_llm.settings import LlmSettings
 
 _UNGATED_GEMMA = "Or set ODEL_LLM_MODEL=google/gemma-4-E2B-it, which needs no token (10 GB)."
+# OpenVINO's paged attention is one fused operation, with no place for a cap on the scores.
+_UNCAPPED = (
+    "OpenVINO leaves out this model's attention soft-capping, so replies may differ a little. "
+    "ODEL_LLM_ENGINE=transformers keeps it, and is slower."
+)
 
 
 def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
@@ -29,11 +34,16 @@ def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
     if not isinstance(tokenizer, TokenizersBackend):
         raise Unavailable(f"{settings.model} has no tokenizer.json. Set ODEL_LLM_MODEL to a model that has one.")
     Prompter(tokenizer)  # Refuses a model without a chat template before minutes go into converting it.
-    engine, engine_remark = _open_engine(settings, choice.found, tokenizer, report)
+    device = pick_device(settings.device)
+    if device == "cpu":
+        # Four-bit weights that a profile chose were meant for a GPU, and would rule out the fast engine here.
+        settings = settings.model_copy(update={"quantization": requested.quantization})
+    engine, engine_remark = _open_engine(settings, device, choice.found, tokenizer, report)
     config = AutoConfig.from_pretrained(folder).get_text_config()
     limits = [settings.context_length, getattr(config, "max_position_embeddings", settings.context_length)]
     if engine.device == OPENVINO_DEVICE:
         limits.append(settings.cache_tokens - 2 * BLOCK_TOKENS)
+        engine_remark = _UNCAPPED if getattr(config, "attn_logit_softcapping", None) else None
     model = ChatModel(
         engine,
         tokenizer,
@@ -43,16 +53,18 @@ def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
     )
     report("warming up")
     _warm_up(model)
-    gemma_remark = _UNGATED_GEMMA if choice.fallback_reason and "gemma" not in settings.model else None
+    # On a GPU, the profile has taken it already if it fits.
+    suggests_gemma = choice.fallback_reason and "gemma" not in settings.model and not device.startswith("cuda")
+    gemma_remark = _UNGATED_GEMMA if suggests_gemma else None
     detail = " ".join(filter(None, [choice.fallback_reason, gemma_remark, engine_remark]))
     return Loaded(model, settings.model, engine.device, detail or None, engine.close, model.prompter.family is not None)
 
 
 def _open_engine(
-    settings: LlmSettings, folders: list[Path], tokenizer: PreTrainedTokenizerBase, report: Report
+    settings: LlmSettings, device: str, folders: list[Path], tokenizer: PreTrainedTokenizerBase, report: Report
 ) -> tuple[Engine, str | None]:
     """The engine and, if it is not the one that suits the device, why."""
-    device, remark = pick_device(settings.device), None
+    remark = None
     suits_openvino = device == "cpu" and settings.quantization == "none"
     if settings.engine == "openvino" or (settings.engine == "auto" and suits_openvino):
         try:
