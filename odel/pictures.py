@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from odel.errors import InvalidInput, TooLarge, first_line
+from odel.picture_tones import brightened, flattened, in_eight_bits
 
 # The largest phone sensors have 200 megapixels.
 MOST_PIXELS = 250_000_000
@@ -22,16 +23,15 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 
 def open_picture(data: bytes, name: str, *, longest_side: int) -> Image.Image:
     """Upright, opaque RGB pixels, shrunk to `longest_side` if larger."""
-    with _decoding, _opened(data, name) as picture:
-        if picture.mode.startswith("I;16"):
-            # A plain conversion clips at 255, which turns a 16-bit picture white.
-            picture = picture.convert("I").point(lambda level: level / 257)
+    with _decoding, _opened(data, name) as file:
+        is_deep_colour = file.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in file.tile)
+        picture = in_eight_bits(file) if file.mode.startswith(("I", "F")) else file
         if picture.mode not in ("RGB", "L", "CMYK") or picture.has_transparency_data:
             picture = picture.convert("RGBA")
         # Before any other step makes a copy at full size.
         picture.thumbnail((longest_side, longest_side))
         picture = ImageOps.exif_transpose(picture).convert("RGBA")
-    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    return flattened(brightened(picture) if is_deep_colour else picture)
 
 
 def has_more_frames(data: bytes, name: str) -> bool:
@@ -41,7 +41,7 @@ def has_more_frames(data: bytes, name: str) -> bool:
 
 
 @contextmanager
-def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
+def _opened(data: bytes, name: str) -> Iterator[ImageFile.ImageFile]:
     too_large = TooLarge(f"{name} has over {MOST_PIXELS // 10**6} million pixels. Shrink it first.")
     try:
         picture = Image.open(io.BytesIO(data), formats=_FORMATS)

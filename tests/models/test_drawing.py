@@ -95,6 +95,15 @@ def test_a_lora_equals_the_library(shared, tmp_path):
     assert notice_codes(drawn) == ["parameter_ignored"]
 
 
+def test_more_steps_than_latent_consistency_has_cost_a_notice(shared, folder):
+    with served(shared, folder, scheduler="lcm", guidance=1) as imagegen:
+        most, more = (draw(imagegen, steps=steps, size="16x16") for steps in (50, 51))
+        fields = FOX | {"steps": 150, "size": "16x16", "strength": 0.1}
+        edited = imagegen.post("/v1/images/edits", data=fields, files={"image": samples.picture()}).json()["data"][0]
+    assert more["b64_json"] == most["b64_json"]
+    assert [notice_codes(drawn) for drawn in (most, more, edited)] == [[], ["steps_reduced"], ["steps_reduced"]]
+
+
 def test_a_tiny_autoencoder_draws_previews_and_edits_in_place_of_the_models_own(shared, folder, tmp_path):
     import torch
     from diffusers import AutoencoderTiny, StableDiffusionPipeline

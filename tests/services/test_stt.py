@@ -1,5 +1,6 @@
 import io
 
+import av
 import numpy as np
 import pytest
 
@@ -38,6 +39,43 @@ def test_any_format_rate_and_channel_count_is_heard_alike(container, codec, rate
     assert (identify(data, "it.txt").kind, start, recording.damaged) == ("audio", 0, False)
     assert len(heard) / RATE == pytest.approx(2, abs=0.2)
     assert np.abs(np.fft.rfft(heard)).argmax() * RATE / len(heard) == pytest.approx(440, abs=1)
+
+
+def with_tracks(*tracks, layout="stereo"):
+    """Each track is a list of its channels' samples."""
+    file = io.BytesIO()
+    with av.open(file, "w", format="matroska") as output:
+        streams = [output.add_stream("pcm_s16le", RATE, layout=layout) for _ in tracks]
+        for stream, channels in zip(streams, tracks, strict=True):
+            for start in range(0, len(channels[0]), 1000):
+                frame = av.AudioFrame.from_ndarray(np.stack(channels)[:, start : start + 1000].copy(), "s16p", layout)
+                frame.sample_rate, frame.pts = RATE, start
+                output.mux(stream.encode(frame))
+            output.mux(stream.encode(None))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("gains", "heard_at"), [((1, -1), 1), ((1, -0.5), 0.75), ((1, 1), 1), ((1, 0), 0.5), ((0, 1), 0.5)]
+)
+def test_channels_do_not_cancel_each_other(gains, heard_at):
+    tone = samples.tone(2)
+    recording = opened(with_tracks([(tone * gain).astype(np.int16) for gain in gains]))
+    ((_, heard),) = recording.windows()
+    assert np.abs(heard * 2**15 - heard_at * tone).max() <= 1
+    assert not list(recording.notices())
+
+
+def test_an_inverted_front_channel_of_surround_sound_is_heard():
+    tone = samples.tone(2)
+    ((_, heard),) = opened(with_tracks([tone, -tone, *[0 * tone] * 4], layout="5.1")).windows()
+    assert heard.std() * 2**15 > tone.std() / 4
+
+
+def test_a_second_sound_track_costs_a_notice():
+    recording = opened(with_tracks([samples.tone(1)], [samples.tone(2)], layout="mono"))
+    ((_, heard),) = recording.windows()
+    assert (len(heard), [notice.code for notice in recording.notices()]) == (RATE, ["tracks_ignored"])
 
 
 def test_a_long_recording_comes_in_windows_that_are_cut_at_pauses_and_lose_nothing():

@@ -67,6 +67,14 @@ class DiffusersPainter:
     ) -> GeneratedImage:
         seed = secrets.randbelow(SEED_LIMIT) if request.seed is None else request.seed
         options |= {"negative_prompt": request.negative_prompt, "guidance_scale": self._settings.guidance}
+        notices: list[Notice] = []
+        # A latent consistency model has only the 50 steps that it was distilled from.
+        schedule = pipeline.scheduler.config
+        most = schedule.get("original_inference_steps") or schedule.get("num_train_timesteps")
+        if most and (options["num_inference_steps"] or 0) > most:
+            options["num_inference_steps"] = most
+            message = f"The picture model takes at most {most} steps, so it drew in that many."
+            notices.append(Notice(code="steps_reduced", message=message))
         previews = Previews(pipeline) if request.stream and request.previews and self._settings.previews else None
 
         def after_step(pipeline: Any, step: int, _: object, tensors: dict[str, Any]) -> dict[str, Any]:
@@ -96,7 +104,7 @@ class DiffusersPainter:
             description.add_text("negative_prompt", request.negative_prompt)
         png = io.BytesIO()
         output.images[0].save(png, "PNG", pnginfo=description)
-        notices = list(self._notices(request, guided=getattr(pipeline, "do_classifier_free_guidance", True)))
+        notices += self._notices(request, guided=getattr(pipeline, "do_classifier_free_guidance", True))
         return GeneratedImage(b64_json=base64.b64encode(png.getvalue()).decode(), seed=seed, notices=notices)
 
     def _notices(self, request: ImageRequest, *, guided: bool) -> Iterator[Notice]:

@@ -1,7 +1,7 @@
 """A sound file as Whisper hears it, a window at a time, so that memory does not grow with its length."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import BinaryIO
 
 import av
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from odel.errors import InvalidInput, TooLarge
 from odel.media import RECORDING_FORMATS
+from odel.wire.common import Notice
+from odel_stt.downmix import Downmix
 
 RATE = 16_000
 Samples = NDArray[np.float32]
@@ -31,8 +33,17 @@ class Recording:
             self._stream = self._container.streams.audio[0]
         except (av.FFmpegError, IndexError):
             raise _no_sound() from None
+        self.tracks = len(self._container.streams.audio)
         self.stated_seconds = self._container.duration / av.time_base if self._container.duration else None
         self._check_length(self.stated_seconds or 0)
+
+    def notices(self) -> Iterator[Notice]:
+        """Of what was not heard, once the windows have been read."""
+        if self.damaged:
+            yield Notice(code="recording_damaged", message="Part of the recording is damaged, so words may be missing.")
+        if self.tracks > 1:
+            message = f"Only the first of the file's {self.tracks} sound tracks was heard. Send each as its own file."
+            yield Notice(code="tracks_ignored", message=message)
 
     def windows(self) -> Iterator[tuple[float, Samples]]:
         """Each with its start in seconds. They are cut at a pause, so that no word is split."""
@@ -55,11 +66,10 @@ class Recording:
 
     def _samples(self) -> Iterator[Samples]:
         # Files that were joined end to end may change rate midway, and a resampler takes only one.
-        for _, frames in groupby(self._frames(), lambda frame: (frame.rate, frame.layout.name, frame.format.name)):
-            resampler = av.AudioResampler("s16", "mono", RATE)
-            for frame in frames:
-                yield from map(_as_floats, resampler.resample(frame))
-            yield from map(_as_floats, resampler.resample(None))
+        for (channels, *_), frames in groupby(self._frames(), _form):
+            resampler, downmix = av.AudioResampler("s16p", "mono" if channels == 1 else "stereo", RATE), Downmix()
+            for frame in chain(frames, [None]):
+                yield from (downmix.of(_as_floats(part)) for part in resampler.resample(frame))
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         with self._container:
@@ -78,8 +88,12 @@ class Recording:
             raise TooLarge(message, param="file")
 
 
+def _form(frame: av.AudioFrame) -> tuple[int, str, int, str]:
+    return frame.layout.nb_channels, frame.layout.name, frame.rate, frame.format.name
+
+
 def _as_floats(frame: av.AudioFrame) -> Samples:
-    return np.asarray(frame.to_ndarray()[0] / 2**15, np.float32)
+    return np.asarray(frame.to_ndarray() / 2**15, np.float32)
 
 
 def _quietest_place(samples: Samples) -> int:

@@ -1,5 +1,3 @@
-import ctypes
-import sysconfig
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -13,22 +11,19 @@ from odel.models.derived import convert_once
 from odel.models.progress import Report
 from odel.serving.jobs import JobContext
 from odel.serving.loading import Loaded
-from odel.wire.common import Notice
 from odel.wire.stt import Segment, TranscriptDelta, Transcription, TranscriptProgress, Word
 from odel_stt.encoding_once import EncodingOnce
+from odel_stt.placement import kind_and_index, place
 from odel_stt.recording import RATE, Recording
 from odel_stt.settings import CONVERTED_WEIGHTS, SttSettings
 from odel_stt.transcriber import Heard, Listening
-
-_DAMAGED = Notice(code="recording_damaged", message="Part of the recording is damaged, so words may be missing.")
 
 
 def load(requested: SttSettings, report: Report) -> Loaded["WhisperTranscriber"]:
     choice = choose_model(requested, report)
     settings, (folder,) = choice.settings, choice.found
-    # CTranslate2 has no MPS backend, so a Mac uses its CPU.
-    device = settings.device or ("cuda" if ctranslate2.get_cuda_device_count() else "cpu")
-    precision = "int8" if device == "cpu" else "float16"
+    placement = place(settings.device)
+    device, precision = placement.device, placement.precision
 
     def convert(target: Path) -> None:
         report(f"converting {settings.model} to {precision}, once")
@@ -39,20 +34,12 @@ def load(requested: SttSettings, report: Report) -> Loaded["WhisperTranscriber"]
 
     if not (folder / CONVERTED_WEIGHTS).exists():
         folder = convert_once(settings.model, folder, settings.shared.cache_dir / f"ctranslate2-{precision}", convert)
-    if device != "cpu":
-        _load_cublas_12()
     report(f"loading {settings.model}")
-    kind, _, index = device.partition(":")
-    model = EncodingOnce(str(folder), device=kind, device_index=int(index or 0), compute_type=precision)
+    kind, index = kind_and_index(device)
+    model = EncodingOnce(str(folder), device=kind, device_index=index, compute_type=precision)
     transcriber = WhisperTranscriber(model, settings.max_hours)
-    return Loaded(transcriber, settings.model, f"{device} ({precision})", choice.fallback_reason)
-
-
-def _load_cublas_12() -> None:
-    """CTranslate2 looks for it by name on first use, and the wheel's folder is not on the library path."""
-    for name in ("libcublasLt.so.12", "libcublas.so.12"):
-        for library in Path(sysconfig.get_path("platlib")).glob(f"nvidia/cublas/lib/{name}"):
-            ctypes.CDLL(str(library), mode=ctypes.RTLD_GLOBAL)
+    detail = " ".join(filter(None, [choice.fallback_reason, placement.remark]))
+    return Loaded(transcriber, settings.model, f"{device} ({precision})", detail or None)
 
 
 class WhisperTranscriber:
@@ -94,7 +81,7 @@ class WhisperTranscriber:
             duration=recording.seconds_read,
             segments=segments,
             words=words if options.time_words else None,
-            notices=[_DAMAGED] if recording.damaged else [],
+            notices=list(recording.notices()),
         )
 
 

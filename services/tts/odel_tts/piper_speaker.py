@@ -6,6 +6,7 @@ from odel.models.progress import Report
 from odel.serving.jobs import JobContext
 from odel.serving.loading import Loaded
 from odel_tts.audio import Speech
+from odel_tts.quantities import in_words
 from odel_tts.settings import TtsSettings
 
 _PAUSE_S = 0.15
@@ -30,7 +31,7 @@ class PiperSpeaker:
         model = self._voices[voice]
         rate = model.config.sample_rate
         pause = bytes(2 * int(rate * _PAUSE_S / speed))
-        sentences = []
+        text, sentences = in_words(text, model.config.espeak_voice), []
         for sentence in model.synthesize(text, SynthesisConfig(length_scale=model.config.length_scale / speed)):
             job.raise_if_cancelled()
             sentences.append(sentence.audio_int16_bytes)
