@@ -1,45 +1,13 @@
-from typing import Any
+"""The vector index that suits this system."""
 
-import faiss
-import numpy as np
+import sys
 
-from odel.errors import Unavailable
-from odel_rag.encoders import Vectors
+# On macOS, FAISS and torch each bring their own libomp, and a process that loads both crashes.
+if sys.platform == "darwin":
+    from odel_rag.numpy_index import NumpyIndex as VectorIndex
+    from odel_rag.numpy_index import gpu_resources
+else:
+    from odel_rag.faiss_index import FaissIndex as VectorIndex
+    from odel_rag.faiss_index import gpu_resources
 
-
-def gpu_resources() -> Any:
-    if not faiss.get_num_gpus():
-        raise Unavailable("FAISS sees no GPU. Install faiss-gpu in place of faiss-cpu, or unset ODEL_RAG_FAISS_GPU.")
-    return faiss.StandardGpuResources()
-
-
-class VectorIndex:
-    """One collection's vectors by chunk key, searched exactly. Not for two threads at once.
-
-    A GPU index cannot remove vectors and ignores filters, so it is only a copy, for searches without one.
-    """
-
-    def __init__(self, dimensions: int, gpu: Any = None) -> None:
-        self._index = faiss.IndexIDMap(faiss.IndexFlatIP(dimensions))
-        self._gpu = gpu
-        self._gpu_copy: Any = None
-
-    def add(self, keys: list[int], vectors: Vectors) -> None:
-        self._index.add_with_ids(vectors, np.array(keys, dtype=np.int64))
-        self._gpu_copy = None
-
-    def remove(self, keys: list[int]) -> None:
-        if keys:
-            self._index.remove_ids(np.array(keys, dtype=np.int64))
-            self._gpu_copy = None
-
-    def nearest(self, query: Vectors, limit: int, among: list[int] | None) -> list[int]:
-        if among is not None:
-            selector = faiss.IDSelectorBatch(np.array(among, dtype=np.int64))
-            _, keys = self._index.search(query, limit, params=faiss.SearchParameters(sel=selector))
-        elif self._gpu is not None:
-            self._gpu_copy = self._gpu_copy or faiss.index_cpu_to_gpu(self._gpu, 0, self._index)
-            _, keys = self._gpu_copy.search(query, limit)
-        else:
-            _, keys = self._index.search(query, limit)
-        return [int(key) for key in keys[0] if key >= 0]
+__all__ = ["VectorIndex", "gpu_resources"]
