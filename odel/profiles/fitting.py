@@ -36,7 +36,9 @@ def fit(card: Card, services: Collection[str]) -> Plan:
     for economy in profile["economies"]:
         if plan.total_bytes <= _USABLE_SHARE * card.memory_bytes:
             break
-        changed = {name: economy.get(name, choices) for name, choices in plan.choices.items()}
+        # A service that the user has put on the card may shrink, but it stays.
+        made = {name: change for name, change in economy.items() if change != "cpu" or not _requested_device(name)}
+        changed = {name: made.get(name, choices) for name, choices in plan.choices.items()}
         plan = Plan(card, {name: choices for name, choices in changed.items() if choices != "cpu"})
     return plan
 
@@ -51,5 +53,9 @@ def plans(services: Collection[str]) -> dict[str, Plan]:
 
 
 def device_of(service: str) -> str:
-    device = os.environ.get(f"{env_prefix(service)}DEVICE") or "cuda"
+    device = _requested_device(service) or "cuda"
     return "cuda:0" if device == "cuda" else device
+
+
+def _requested_device(service: str) -> str | None:
+    return os.environ.get(f"{env_prefix(service)}DEVICE")

@@ -73,6 +73,12 @@ def test_a_service_that_is_elsewhere_leaves_its_room_to_the_rest(install, monkey
     assert (without_a_token("llm").context_length, without_a_token("stt").device) == (8192, None)
 
 
+def test_a_service_that_the_user_puts_on_the_card_shrinks_and_another_leaves(install, monkeypatch):
+    install(GTX_1060)
+    monkeypatch.setenv("ODEL_LLM_DEVICE", "cuda")
+    assert (without_a_token("llm").quantization, without_a_token("imagegen").device) == ("nf4", "cpu")
+
+
 def test_the_users_settings_stand(install, monkeypatch):
     install(RTX_3070)
     monkeypatch.setenv("ODEL_VISION_MODEL", "google/paligemma-3b-mix-224")
