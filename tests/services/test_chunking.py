@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,3 +41,16 @@ def test_every_cell_is_in_a_chunk_with_the_name_of_its_column(width, paddings):
 def test_small_parts_share_a_chunk_only_on_one_page():
     parts = [Passage("Bill", 1), Table(["a", "b"], [["1", "2"]], page=1), Passage("Terms", 2)]
     assert chunk(parts) == [Passage("Bill\n\na | b\n1 | 2", 1), Passage("Terms", 2)]
+
+
+@pytest.mark.parametrize("separator", ["", " ", ". ", "\n", " " * 7000])
+def test_a_text_far_longer_than_the_splitters_window_is_covered_in_order(separator):
+    text = separator.join(f"<{number}>" for number in range(20 if len(separator) > 9 else 9000))
+    covered = previous_start = 0
+    for piece in chunk([Passage(text)]):
+        start = text.index(piece.text, previous_start)
+        assert len(piece.text) <= 1000
+        assert covered - start <= 150
+        assert not text[covered:start].strip()
+        covered, previous_start = start + len(piece.text), start + 1
+    assert covered == len(text)

@@ -10,7 +10,7 @@ from odel_rag.parts import Part, Passage, Table
 CHUNK_CHARACTERS = 1000
 OVERLAP_CHARACTERS = 150
 
-_SPLITTER = TextSplitter(CHUNK_CHARACTERS, overlap=OVERLAP_CHARACTERS)
+_WINDOW_CHARACTERS = 10 * CHUNK_CHARACTERS
 _LONGEST_HEAD = CHUNK_CHARACTERS // 2
 _LONGEST_LABEL = 100
 
@@ -19,7 +19,7 @@ def chunk(parts: Iterable[Part]) -> list[Passage]:
     """Prose is cut at the largest break that fits, and tables between rows. No chunk spans two pages or places."""
     chunks: list[Passage] = []
     for part in parts:
-        texts = _table_texts(part) if isinstance(part, Table) else _SPLITTER.chunks("\n".join(part.text.splitlines()))
+        texts = _table_texts(part) if isinstance(part, Table) else _split("\n".join(part.text.splitlines()))
         for number, text in enumerate(filter(str.strip, texts)):
             last = chunks[-1] if chunks and number == 0 else None
             if last and (last.page, last.place) == (part.page, part.place) and _fits(f"{last.text}\n\n{text}"):
@@ -29,10 +29,25 @@ def chunk(parts: Iterable[Part]) -> list[Passage]:
     return chunks
 
 
+def _split(text: str, size: int = CHUNK_CHARACTERS) -> Iterator[str]:
+    """For each chunk the splitter looks ahead to the next break, however far off, so it is shown a window at a time."""
+    if len(text) <= size:
+        yield text.strip()
+        return
+    splitter, start = TextSplitter(size, overlap=OVERLAP_CHARACTERS), 0
+    while len(text) - start > _WINDOW_CHARACTERS:
+        found = splitter.chunk_indices(text[start : start + _WINDOW_CHARACTERS])
+        # The window's end may have cut the last chunks short, so the next window begins with them.
+        resume = next((offset for offset, _ in found[-2:] if offset >= _WINDOW_CHARACTERS // 2), _WINDOW_CHARACTERS)
+        yield from (piece for offset, piece in found if offset < resume)
+        start += resume
+    yield from splitter.chunks(text[start:])
+
+
 def _table_texts(table: Table) -> Iterator[str]:
     head = f"{table.caption}\n{_line(table.header)}".lstrip("\n")
     if len(head) > _LONGEST_HEAD or not table.rows:
-        yield from _SPLITTER.chunks(head)
+        yield from _split(head)
     lines: list[str] = []
     for row in table.rows:
         line = _line(row)
@@ -49,13 +64,13 @@ def _table_texts(table: Table) -> Iterator[str]:
 
 def _labelled_cells(header: list[str], row: list[str]) -> Iterator[str]:
     """For a row too wide to stand under its header. Its first cell opens every chunk, to say whose values they are."""
-    labels = [f"{name[:_LONGEST_LABEL]}: " if name else "" for name in header] + [""] * len(row)
+    labels = [f"{name[:_LONGEST_LABEL]}: " if name else "" for name in header[: len(row)]] + [""] * len(row)
     cells = [(label, cell) for label, cell in zip(labels, row, strict=False) if cell]
     opening = "".join(cells.pop(0)) if cells and len(cells[0][1]) <= _LONGEST_LABEL else ""
     text = opening
     for label, cell in cells:
         room = CHUNK_CHARACTERS - len(f"{opening}\n{label}")
-        for piece in TextSplitter(room, overlap=OVERLAP_CHARACTERS).chunks(cell):
+        for piece in _split(cell, room):
             if not _fits(f"{text}\n{label}{piece}"):
                 yield text.lstrip()
                 text = opening
