@@ -1,6 +1,7 @@
 """What a file is, by its bytes. Names and declared types are too often wrong."""
 
 import io
+import re
 import zipfile
 from dataclasses import dataclass
 
@@ -15,11 +16,15 @@ DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 TEXT = "text/plain"
-OFFICE_PARTS = {DOCX: "word/document.xml", PPTX: "ppt/presentation.xml", XLSX: "xl/workbook.xml"}
+LEGACY_TEXT = "text/plain; charset=unknown-8bit"
+"""Text in an encoding such as Windows-1252. Only rag reads it, since a guess needs a notice."""
 DOCUMENT_FORMATS = "PDF, DOCX, PPTX, XLSX, CSV, HTML, Markdown, JSON Lines or text"
 RECORDING_FORMATS = "WAV, MP3, M4A, Ogg, WebM or FLAC"
 
 _ACCEPTED = f"Send a picture (such as JPEG, PNG or HEIC), a recording ({RECORDING_FORMATS}), or {DOCUMENT_FORMATS}"
+# Word on the web calls its main part document2.xml.
+_OFFICE_PARTS = {DOCX: r"word/document\d*\.xml", PPTX: r"ppt/presentation\.xml", XLSX: r"xl/workbook\.xml"}
+_CONTROL_BYTES = bytes([*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 _ZIP_SIGNATURE = b"PK\x03\x04"
 # The container of Office's old formats, and of its new ones when they have a password.
 _COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -41,6 +46,8 @@ def identify(data: bytes, name: str) -> MediaType:
     # Some signatures are a few letters, such as "BM" and "ID3", with which a text may begin as well.
     if guess != PDF and _is_text(data):
         return MediaType("document", TEXT)
+    if guess != PDF and not any(byte in data for byte in _CONTROL_BYTES):
+        return MediaType("document", LEGACY_TEXT)
     if guess.startswith("image/"):
         return MediaType("image", guess)
     if guess.startswith("audio/") or guess in _SOUND_CONTAINERS:
@@ -82,4 +89,5 @@ def _office_type(data: bytes, name: str) -> str | None:
         members = zipfile.ZipFile(io.BytesIO(data)).namelist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise InvalidInput(f"{name} is damaged or cut short. Save it again.", code="unreadable_file") from None
-    return next((media_type for media_type, part in OFFICE_PARTS.items() if part in members), None)
+    listing = "\n".join(members)
+    return next((kind for kind, part in _OFFICE_PARTS.items() if re.search(f"^{part}$", listing, re.M)), None)

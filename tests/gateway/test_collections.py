@@ -26,7 +26,7 @@ def test_a_batch_names_each_file_that_was_not_read_and_keeps_the_rest(stack):
         "scan.pdf": samples.pdf(""),
         "broken.pdf": b"%PDF-1.4 nothing",
         "photo.png": samples.picture(),
-        "latin.txt": "café".encode("cp1252"),
+        "unmarked.txt": "café".encode("utf-16-le"),
         "empty.txt": b"",
     }
     result = stack.http.post(DOCUMENTS, files=[("file", file) for file in files.items()]).json()
@@ -35,7 +35,7 @@ def test_a_batch_names_each_file_that_was_not_read_and_keeps_the_rest(stack):
         "scan.pdf": "no_text",
         "broken.pdf": "unreadable_file",
         "photo.png": "unsupported_file",
-        "latin.txt": "unsupported_file",
+        "unmarked.txt": "unsupported_file",
         "empty.txt": "empty_file",
     }
     assert "page 2" in result["notices"][0]["message"]

@@ -85,7 +85,7 @@ def test_bad_bodies_are_explained(stack):
 def test_a_bad_file_is_refused_by_name(stack):
     for content, status, cause in [
         (b"\x00\x01\x02\x03" * 50, 415, "no picture, sound or document"),
-        ("café".encode("cp1252"), 415, "save it as UTF-8"),
+        ("café".encode("utf-16-le"), 415, "save it as UTF-8"),
         (b"", 422, "is empty"),
         (samples.picture((300, 300), image_format="JPEG")[:700], 422, "cannot be read as a picture"),
     ]:

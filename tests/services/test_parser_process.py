@@ -18,7 +18,7 @@ def misbehave(file):
     ballast = b"x" * 2**29 if file.name == "swells" else b""
     if file.name == "hangs" or ballast:
         time.sleep(600)
-    return Content([Passage(file.text)])
+    return Content([Passage(file.data.decode())])
 
 
 def file(name, **limits):

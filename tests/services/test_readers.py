@@ -11,26 +11,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from odel.errors import ClientError
 from odel_rag.chunking import chunk
-from odel_rag.readers import read_file
-from odel_rag.readers.file import File, Limits
 from tests.support import samples
+from tests.support.office_files import saved
+from tests.support.reading import read, texts
 
 CSV = 'name,town\nAnn,Oslo\nBjörn,"Lund, Skåne"\n'
 TABLE = "name | town\nAnn | Oslo\nBjörn | Lund, Skåne"
-
-
-def read(data, name="it", text_field=None, **limits):
-    return read_file(File(data.encode() if isinstance(data, str) else data, name, name, Limits(**limits), text_field))
-
-
-def texts(*args, **options):
-    return [piece.text for piece in chunk(read(*args, **options).parts)]
-
-
-def saved(document):
-    file = io.BytesIO()
-    document.save(file)
-    return file.getvalue()
 
 
 def new_pdf():
@@ -199,7 +185,7 @@ def swollen_docx():
         ("it.pdf", lambda: b"%PDF-1.4 and no more", "is damaged"),
         ("it.docx", lambda: samples.docx("Hello")[:5000], "is damaged"),
         ("it.txt", lambda: b"", "is empty"),
-        ("it.csv", lambda: CSV.encode("cp1252"), "save it as UTF-8"),
+        ("it.csv", lambda: CSV.encode("utf-16-le"), "save it as UTF-8"),
         ("it.csv", lambda: 'a,b\n1,"2\n3,4\n', "quotation mark in row 2"),
         ("it.jsonl", lambda: '{"a": "b"}\n{"a": ', "Line 2 of"),
         ("it.pdf", lambda: samples.pdf(*"abcd"), "has 4 pages, and the limit is 3"),

@@ -71,8 +71,7 @@ class Intake:
             self.result.refuse(name, InvalidInput(message, code="duplicate_id"))
 
     def _chunks(self, title: str, content: Content) -> list[Passage]:
-        if sum(part.characters for part in content.parts) > self._limits.max_characters:
-            raise TooLarge(f"{title} holds over {self._limits.max_characters:,} characters. Split it.")
+        self._limits.check_characters(sum(part.characters for part in content.parts), title)
         if not (chunks := chunk(content.parts)):
             raise InvalidInput(f"{title} holds no text. Check its content.", code="no_text")
         return chunks

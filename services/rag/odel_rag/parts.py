@@ -1,6 +1,8 @@
 """What a reader finds in a file."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from odel.wire.common import Notice
 
@@ -38,6 +40,20 @@ class Content:
     overview: str = ""
     """What holds for the whole file and shows in none of its parts, such as a count of rows."""
     notices: list[Notice] = field(default_factory=list)
+
+
+def flattened(part: Part) -> str:
+    """For where no table can stand, such as inside a cell."""
+    if isinstance(part, Passage):
+        return part.text
+    return "; ".join(filter(None, [part.caption, *(" | ".join(row) for row in [part.header, *part.rows])]))
+
+
+def joined(parts: Iterable[Part]) -> Iterator[Part]:
+    """Makes one passage of neighbouring paragraphs, so that its chunks overlap."""
+    for is_prose, group in groupby(parts, key=lambda part: isinstance(part, Passage)):
+        run = list(group)
+        yield from [Passage("\n\n".join(filter(None, map(flattened, run))))] if is_prose else run
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from odel.errors import InvalidInput
 from odel_rag.parts import Content
+from odel_rag.readers.decoding import text_of
 from odel_rag.readers.file import File
 from odel_rag.readers.grids import describe, table_of
 
@@ -18,7 +19,8 @@ _SAMPLE_ROWS = 100
 
 
 def read(file: File) -> Content:
-    text = file.text
+    text = text_of(file)
+    file.count_characters(len(text) - sum(map(text.count, f'{_DELIMITERS}" \r\n')))
     csv.field_size_limit(len(text) + 1)
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], hint[1]
@@ -29,7 +31,7 @@ def read(file: File) -> Content:
     if last != ["end"]:
         message = f"{file.title} opens a quotation mark in row {len(rows) + 1} and never closes it. Mend that row."
         raise InvalidInput(message, code="unreadable_file")
-    table = table_of(rows)
+    table = table_of(rows, file)
     return Content([table], f"a table with {describe(table)}")
 
 

@@ -1,10 +1,11 @@
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 
-from odel import media
 from odel.errors import TooLarge
+from odel.wire.common import Notice
+from odel_rag.readers.omissions import Omission
 
 
 class Limits(BaseModel):
@@ -17,6 +18,20 @@ class Limits(BaseModel):
     max_characters: int = Field(10_000_000, ge=1)
     max_parse_s: float = Field(120, gt=0)
     max_parse_memory_mb: int = Field(2000, ge=1)
+
+    def check_characters(self, count: int, title: str) -> None:
+        if count > self.max_characters:
+            raise TooLarge(f"{title} holds over {self.max_characters:,} characters. Split it.")
+
+
+@dataclass
+class Tally:
+    """What has come up so far in the reading of one file."""
+
+    characters: int = 0
+    unpacked_bytes: int = 0
+    omissions: set[Omission] = field(default_factory=set)
+    notices: list[Notice] = field(default_factory=list)
 
 
 def _nothing() -> None:
@@ -32,11 +47,27 @@ class File:
     text_field: str | None = None
     restart_clock: Callable[[], None] = _nothing
     """Grants the time limit anew, for work that is slow by nature."""
-
-    @property
-    def text(self) -> str:
-        return media.decode_text(self.data)
+    tally: Tally = field(default_factory=Tally)
 
     def check_pages(self, count: int) -> None:
         if count > self.limits.max_pages:
             raise TooLarge(f"{self.title} has {count} pages, and the limit is {self.limits.max_pages}. Split it.")
+
+    def count_characters(self, count: int) -> None:
+        """A small file can stand for a vast text, so readers count as they go, and before they repeat anything."""
+        self.tally.characters += count
+        self.limits.check_characters(self.tally.characters, self.title)
+
+    def count_unpacked(self, size: int) -> None:
+        self.tally.unpacked_bytes += size
+        self.check_unpacked(self.tally.unpacked_bytes)
+
+    def check_unpacked(self, size: int) -> None:
+        if size > self.limits.max_unpacked_mb * 2**20:
+            raise TooLarge(f"{self.title} unpacks to over {self.limits.max_unpacked_mb} MB. Split it.")
+
+    def omit(self, omission: Omission) -> None:
+        self.tally.omissions.add(omission)
+
+    def notify(self, code: str, message: str) -> None:
+        self.tally.notices.append(Notice(code=code, message=message))

@@ -15,7 +15,7 @@ _SMALLEST_TABLE_SIDE = 3
 _LIST_ITEM = re.compile(r"[•▪◦*-] |\w{1,2}[.)] ")
 
 
-@dataclass
+@dataclass(slots=True)
 class Box:
     """A run of text on one line. `top` is less than `bottom`."""
 
@@ -31,6 +31,9 @@ class Box:
 
     def is_level_with(self, other: "Box") -> bool:
         return min(self.bottom, other.bottom) - max(self.top, other.top) >= min(self.height, other.height) / 2
+
+    def turned(self, quarters: int) -> "Box":
+        return Box(self.text, self.top, -self.right, self.bottom, -self.left).turned(quarters - 1) if quarters else self
 
 
 Row = list[Box]

@@ -1,0 +1,34 @@
+"""DOCX, as Word shows it with all tracked changes accepted.
+
+Docling and MarkItDown were tried in place of these readers. Both join struck-out and raised digits to their
+neighbours in places, and neither applies a sheet's number formats, so the formats' XML is read directly.
+"""
+
+from collections.abc import Iterator
+
+from odel_rag.parts import Content, Passage, flattened, joined
+from odel_rag.readers.archive import Archive, Member
+from odel_rag.readers.file import File
+from odel_rag.readers.markup import attribute, descendants, find, is_on, name_of
+from odel_rag.readers.word.story import Document, Story
+
+
+def read(file: File) -> Content:
+    main = Archive(file).main_member()
+    document = Document(main)
+    body = list(Story(document, main).parts(main.root))
+    margins = (part for margin in _margins(document) for part in Story(document, margin).parts(margin.root))
+    lines = dict.fromkeys(flattened(part).strip() for part in margins)
+    return Content([*joined(body), Passage("\n".join(line for line in lines if line and not line.isdigit()))])
+
+
+def _margins(document: Document) -> Iterator[Member]:
+    """The headers and footers in use. Word keeps those for first and even pages after they are switched off."""
+    sections = list(descendants(document.main.root, "sectPr"))
+    in_use = {
+        "first": any(is_on(find(section, "titlePg")) for section in sections),
+        "even": is_on(find(document.settings, "evenAndOddHeaders")),
+    }
+    references = (each for section in sections for each in section if name_of(each).endswith("Reference"))
+    members = (document.main.linked_by(each) for each in references if in_use.get(attribute(each, "type"), True))
+    yield from {member.path: member for member in members if member}.values()
