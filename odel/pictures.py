@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pillow_heif
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from odel.errors import InvalidInput, TooLarge, first_line
 from odel.picture_tones import brightened, flattened, in_eight_bits
@@ -19,6 +19,8 @@ _decoding = threading.Semaphore(2)
 
 Image.MAX_IMAGE_PIXELS = MOST_PIXELS
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+# Pillow can unpack grey doubles, which are what NumPy saves by default, but its table of TIFF layouts lacks them.
+TiffImagePlugin.OPEN_INFO[TiffImagePlugin.II, 1, (3,), 1, (64,), ()] = ("F", "F;64F")
 
 
 def open_picture(data: bytes, name: str, *, longest_side: int) -> Image.Image:
@@ -52,8 +54,14 @@ def _opened(data: bytes, name: str) -> Iterator[ImageFile.ImageFile]:
         raise too_large from None
     # The HEIF and AVIF decoders raise the last two.
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
-        cause = "it is damaged, or in another format" if isinstance(error, UnidentifiedImageError) else None
+        cause = _why_unidentified(data) if isinstance(error, UnidentifiedImageError) else first_line(error)
         raise InvalidInput(
-            f"{name} cannot be read as a picture: {cause or first_line(error)}. Send it again as JPEG, PNG or WebP.",
+            f"{name} cannot be read as a picture: {cause}. Send it again as JPEG, PNG or WebP.",
             code="unreadable_file",
         ) from None
+
+
+def _why_unidentified(data: bytes) -> str:
+    if data.startswith(tuple(TiffImagePlugin.PREFIXES)):
+        return "it is damaged, or a kind of TIFF that Odel does not read, such as colour in floats or in 32 bits"
+    return "it is damaged, or in another format"

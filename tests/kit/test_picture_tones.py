@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from odel.errors import InvalidInput
 from odel.pictures import open_picture
 
 SIZE = (200, 60)
@@ -85,17 +86,24 @@ def test_a_tiff_of_any_depth_and_range_can_be_read(kind, paper, ink):
     assert contrast(seen(saved(Image.fromarray(levels), "TIFF"))) > 200
 
 
-def tiff(pixels, bits, channels):
-    """Pillow writes neither 12 bits nor 16-bit colour."""
+def tiff(pixels, bits, channels, floats=False):
+    """Pillow writes neither 12 bits, nor doubles, nor deep colour."""
     tags = {256: SIZE[0], 257: SIZE[1], 258: bits, 262: 1 if channels == 1 else 2, 273: 8, 277: channels}
-    entries = [struct.pack("<HHII", tag, 4, 1, value) for tag, value in (tags | {279: len(pixels)}).items()]
-    return struct.pack("<2sHI", b"II", 42, 8 + len(pixels)) + pixels + b"\7\0" + b"".join(entries) + bytes(4)
+    tags |= {279: len(pixels), 339: 3 if floats else 1}
+    entries = [struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items()]
+    return struct.pack("<2sHI", b"II", 42, 8 + len(pixels)) + pixels + b"\x08\0" + b"".join(entries) + bytes(4)
 
 
 def test_twelve_bits_are_read_packed_and_in_colour():
     packed = np.packbits(np.repeat(INK, 12, axis=1)).tobytes()
     colour = np.repeat(INK * 4095, 3).astype("<u2").tobytes()
     assert min(contrast(seen(tiff(packed, 12, 1))), contrast(seen(tiff(colour, 16, 3)))) > 200
+
+
+def test_grey_doubles_are_read_and_colour_floats_are_refused_by_name():
+    assert contrast(seen(tiff(INK.astype("<f8").tobytes(), 64, 1, floats=True))) > 200
+    with pytest.raises(InvalidInput, match="colour in floats"):
+        seen(tiff(np.repeat(INK, 3).astype("<f4").tobytes(), 32, 3, floats=True))
 
 
 def test_the_transparent_level_of_a_16_bit_png_stays_hidden():
