@@ -1,6 +1,6 @@
-"""Odel as a stranger gets it: outside the checkout, with no constraints, and with nothing converted yet.
+"""Odel as a stranger gets it: outside the checkout, with no constraints, and with no model downloaded or converted.
 
-Each case installs the newest libraries that the package admits. uv's and the model hub's download caches are reused.
+Each case installs the newest libraries that the package admits. Only uv's cache of packages is reused.
 """
 
 import subprocess
@@ -36,8 +36,11 @@ def as_git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [as_wheel, as_git_url])
-def test_odel_up_answers_on_the_fast_engine(source, tmp_path, monkeypatch):
+# The tiny profile has no model that draws. Both sources bring the same libraries, so one of them starts the rest.
+@pytest.mark.parametrize(
+    ("source", "services"), [(as_git_url, "llm"), (as_wheel, "llm,vision,tts,stt,rag")], ids=["git", "wheel"]
+)
+def test_odel_up_answers_on_the_fast_engine(source, services, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     python = tmp_path / "venv/bin/python"
     run(uv.find_uv_bin(), "venv", "--python", sys.executable, "venv", cwd=tmp_path)
@@ -46,8 +49,8 @@ def test_odel_up_answers_on_the_fast_engine(source, tmp_path, monkeypatch):
     assert run(python, "-c", "import odel_llm; print(odel_llm.__file__)", cwd=tmp_path).startswith(str(tmp_path))
 
     ports = dict(zip((f"{env_prefix(name)}PORT" for name in DEFAULT_PORTS), free_ports(7), strict=True))
-    # The tiny profile has no model that draws.
-    settings = {"ODEL_CACHE_DIR": tmp_path / "cache", "ODEL_SERVICES": "llm,vision,tts,stt,rag", **ports}
+    caches = {"ODEL_CACHE_DIR": tmp_path / "cache", "HF_HUB_CACHE": tmp_path / "hub"}
+    settings = {"ODEL_SERVICES": services, **caches, **ports}
     with (
         Command(tmp_path / "run", "up", python=python, **settings) as odel,
         httpx.Client(base_url=f"http://127.0.0.1:{ports['ODEL_PORT']}", timeout=300, trust_env=False) as gateway,
