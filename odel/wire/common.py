@@ -1,13 +1,26 @@
 from collections.abc import Callable
-from typing import Annotated, Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 Item = TypeVar("Item")
 
 # Seeds stay below 2**32 so that every engine, and JavaScript's numbers, can hold them.
 SEED_LIMIT = 2**32
 Seed = Annotated[int, Field(ge=0, lt=SEED_LIMIT)]
+
+
+def _within_seed_limit(seed: Any) -> Any:
+    # A form's fields come as text.
+    if isinstance(seed, str) and seed.removeprefix("-").isdecimal():
+        seed = int(seed)
+    if type(seed) is not int:
+        return seed
+    return None if seed == -1 else seed % SEED_LIMIT
+
+
+AnySeed = Annotated[Seed | None, BeforeValidator(_within_seed_limit)]
+"""As other servers take one: any whole number, of which -1 asks for a random seed."""
 MOST_CHARACTERS = 1_000_000
 """Of all the text that a model is given in one request."""
 PageLimit = Annotated[int, Field(ge=1, le=1000)]
@@ -19,6 +32,17 @@ class StrictModel(BaseModel):
     """A request body in which a misspelt field is an error, not a setting silently ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class NullMeansDefault(BaseModel):
+    """OpenAI's libraries leave out a field that is not set, but other clients send it as null."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if value is not None}
 
 
 class ErrorInfo(BaseModel):

@@ -4,16 +4,28 @@ import time
 import uuid
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_core import PydanticCustomError
 
-from odel.wire.common import Seed
+from odel.wire.common import NullMeansDefault, Seed
+from odel.wire.schema_drafts import in_current_draft
 
 LARGEST_SCHEMA = 32_000
 MOST_TOOLS = 128
 
 FinishReason = Literal["stop", "length", "tool_calls"]
 StopString = Annotated[str, Field(min_length=1, max_length=200)]
+# Zero means the likeliest token alone. So does this, which no server refuses or takes for "not set".
+TopP = Annotated[float, Field(ge=0, le=1), AfterValidator(lambda share: max(share, 1e-6))]
 
 
 class TextPart(BaseModel):
@@ -35,7 +47,7 @@ class FunctionCall(BaseModel):
     arguments: str
 
 
-class ToolCall(BaseModel):
+class ToolCall(NullMeansDefault):
     id: str
     type: Literal["function"] = "function"
     function: FunctionCall
@@ -47,7 +59,7 @@ class Function(BaseModel):
     parameters: dict[str, Any] | None = None
 
 
-class FunctionTool(BaseModel):
+class FunctionTool(NullMeansDefault):
     type: Literal["function"] = "function"
     function: Function
 
@@ -57,7 +69,7 @@ class AllowedTools(BaseModel):
     tools: list[FunctionTool] = Field(max_length=MOST_TOOLS)
 
 
-class AllowedToolsChoice(BaseModel):
+class AllowedToolsChoice(NullMeansDefault):
     type: Literal["allowed_tools"] = "allowed_tools"
     allowed_tools: AllowedTools
 
@@ -87,11 +99,11 @@ class Message(BaseModel):
         return [part.image_url.url for part in parts if isinstance(part, ImagePart)]
 
 
-class NamedSchema(BaseModel):
+class NamedSchema(NullMeansDefault):
     model_config = ConfigDict(serialize_by_alias=True)
 
     name: str = "response"
-    schema_: dict[str, Any] = Field(alias="schema")
+    schema_: Annotated[dict[str, Any], AfterValidator(in_current_draft)] = Field(alias="schema")
 
 
 class ResponseFormat(BaseModel):
@@ -99,11 +111,11 @@ class ResponseFormat(BaseModel):
     json_schema: NamedSchema | None = None
 
 
-class StreamOptions(BaseModel):
+class StreamOptions(NullMeansDefault):
     include_usage: bool = False
 
 
-class CompletionOptions(BaseModel):
+class CompletionOptions(NullMeansDefault):
     model_config = ConfigDict(allow_inf_nan=False)
 
     model: str | None = None
@@ -112,7 +124,7 @@ class CompletionOptions(BaseModel):
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
     temperature: float | None = Field(None, ge=0, le=2)
-    top_p: float | None = Field(None, gt=0, le=1)
+    top_p: TopP | None = None
     repeat_penalty: float | None = Field(None, gt=0, le=2)
     seed: Seed | None = None
     stop: StopString | Annotated[list[StopString], Field(max_length=16)] | None = None

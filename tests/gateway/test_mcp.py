@@ -28,6 +28,9 @@ def test_a_stdio_server_is_called_restarted_after_a_crash_and_stopped_with_the_g
     stack.install(odel=f'[mcp.shop]\ncommand = {json.dumps(COMMAND)}\nenv.SITE = "${{WHERE}}"')
     assert stock(stack, "bolts") == (True, "5 of bolts in Oslo")
     assert not stock(stack, "ghost")[0]
+    stack.llm.will_choose("papers", item="bolts")
+    (papers,) = of_type(stack.events("How are they kept?"), "tool_result")
+    assert papers["content"] == "Keep bolts dry.\na,1\n(image/png content, left out)\nManual: file:///d.pdf"
     assert "broke off" in stock(stack, "crash")[1]
     assert stock(stack, "nuts") == (True, "4 of nuts in Oslo")
     stack.http.stop()

@@ -4,6 +4,7 @@ import os
 import sys
 
 from mcp.server import MCPServer
+from mcp.types import BlobResourceContents, EmbeddedResource, ResourceLink, TextResourceContents
 
 server = MCPServer("warehouse")
 
@@ -22,6 +23,17 @@ def stock(item: str) -> str:
 def order(item: str, count: int) -> str:
     """Order more of an item from the supplier."""
     return f"Ordered {count} of {item}"
+
+
+@server.tool(structured_output=False)
+def papers(item: str):
+    """Get the papers of an item."""
+    return [
+        EmbeddedResource(resource=TextResourceContents(uri="file:///a.txt", text=f"Keep {item} dry.")),
+        EmbeddedResource(resource=BlobResourceContents(uri="file:///b.csv", mime_type="text/csv", blob="YSwx")),
+        EmbeddedResource(resource=BlobResourceContents(uri="file:///c.png", mime_type="image/png", blob="YSwx")),
+        ResourceLink(name="Manual", uri="file:///d.pdf"),
+    ]
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """An MCP server's tools. The connection is made on first need, and made again after it breaks."""
 
 import asyncio
+import base64
 import json
 import logging
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -147,7 +148,7 @@ class McpServer:
             # The call is not sent again, since it may have had its effect.
             await self.close()
             raise Unavailable(f"MCP server '{self.name}' broke off ({_cause(error)}). Try again.") from error
-        parts = [part.text if part.type == "text" else f"({part.type} content, left out)" for part in result.content]
+        parts = [_text_of(part) for part in result.content]
         text = "\n".join(parts) or (json.dumps(result.structured_content) if result.structured_content else "")
         if result.is_error:
             raise ToolFailed(text or "It gave no reason.")
@@ -160,6 +161,24 @@ class McpServer:
         except Exception:
             return False
         return True
+
+
+def _text_of(part: "mcp.types.ContentBlock") -> str:
+    import mcp
+
+    match part:
+        case mcp.types.TextContent(text=text):
+            return text
+        case mcp.types.EmbeddedResource(resource=mcp.types.TextResourceContents(text=text)):
+            return text
+        case mcp.types.EmbeddedResource(resource=mcp.types.BlobResourceContents(blob=blob, mime_type=str(kind))):
+            with suppress(ValueError):
+                if kind.startswith("text/") or kind.partition(";")[0].endswith(("json", "xml")):
+                    return base64.b64decode(blob).decode()
+            return f"({kind} content, left out)"
+        case mcp.types.ResourceLink():
+            return " ".join(filter(None, [f"{part.title or part.name}: {part.uri}", part.description]))
+    return f"({part.type} content, left out)"
 
 
 def _cause(error: BaseException) -> str:

@@ -1,11 +1,13 @@
 """Tools' parameter schemas, as people write them and as the model is shown them."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import jsonschema
 
 from odel.errors import first_line
+from odel.wire.schema_drafts import in_current_draft, pointed_at
 from odel_gateway.core.driver import Schema
 from odel_gateway.text.shortening import one_line
 
@@ -21,10 +23,16 @@ _TYPE_NAMES = {
 _NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _NESTED_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
 _DESCRIPTION_CHARACTERS = 240
+# References can make a short schema describe millions of fields.
+_MOST_TYPES = 2000
 
 
 def parameters_schema(written: Schema) -> Schema:
     """Valid JSON Schema for an object. Raises `ValueError` with what is wrong."""
+    written = in_current_draft(written)
+    # Zod and others name the whole schema, and refer to it from the top.
+    if isinstance(whole := pointed_at(written.get("$ref"), written), dict):
+        written = whole | {key: value for key, value in written.items() if key != "$ref"}
     schema: Schema = _standard({"type": "object", "properties": {}, **written})
     try:
         jsonschema.Draft202012Validator.check_schema(schema)
@@ -41,28 +49,34 @@ def parameters_schema(written: Schema) -> Schema:
 
 def describe_parameters(schema: Schema) -> str:
     """A line each, in a third of the tokens that the schema itself would take."""
-    lines = []
+    lines, budget = [], iter(range(_MOST_TYPES))
     for name, part in schema["properties"].items():
         part = part if isinstance(part, dict) else {}
         need = "" if name in schema.get("required", []) else ", optional"
         description = one_line(part.get("description", ""), _DESCRIPTION_CHARACTERS)
-        lines.append(f"{name} ({_type_of(part, schema)}{need}): {description}".rstrip(": "))
+        lines.append(f"{name} ({_type_of(part, schema, budget)}{need}): {description}".rstrip(": "))
     return "\n".join(lines)
 
 
-def _type_of(part: Any, root: Schema, depth: int = 0) -> str:
-    if not isinstance(part, dict) or depth > 4:
+def _type_of(part: Any, root: Schema, budget: Iterator[int], depth: int = 0) -> str:
+    if not isinstance(part, dict) or depth > 4 or next(budget, None) is None:
         return "any"
+
+    def inner(part: Any) -> str:
+        return _type_of(part, root, budget, depth + 1)
+
     if "$ref" in part:
-        return _type_of(root.get("$defs", {}).get(part["$ref"].rpartition("/")[2]), root, depth + 1)
+        return inner(pointed_at(part["$ref"], root))
     if "enum" in part:
         return " or ".join(json.dumps(value, ensure_ascii=False) for value in part["enum"])
     if options := part.get("anyOf") or part.get("oneOf"):
-        return " or ".join(_type_of(option, root, depth + 1) for option in options)
+        return " or ".join(map(inner, options))
+    if "prefixItems" in part:
+        return f"[{', '.join(map(inner, part['prefixItems']))}]"
     if "items" in part:
-        return f"list of {_type_of(part['items'], root, depth + 1)}"
+        return f"list of {inner(part['items'])}"
     if fields := part.get("properties"):
-        return "{" + ", ".join(f"{name}: {_type_of(field, root, depth + 1)}" for name, field in fields.items()) + "}"
+        return "{" + ", ".join(f"{name}: {inner(field)}" for name, field in fields.items()) + "}"
     kind = part.get("type", "any")
     return kind if isinstance(kind, str) else " or ".join(kind)
 
