@@ -1,9 +1,11 @@
 """OpenAI's requests as the gateway takes them, which is more than a service does."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, field_validator
+from pydantic_core import PydanticCustomError
 
+from odel.wire.common import AnySeed, NullMeansDefault
 from odel.wire.imagegen import ImageOptions, ImageSize
 from odel.wire.llm import CompletionOptions, ImagePart, TextPart
 from odel.wire.llm import Function as Function
@@ -12,6 +14,7 @@ from odel.wire.llm import FunctionTool as FunctionTool
 from odel.wire.llm import ToolCall as ToolCall
 from odel.wire.rag import EmbeddingRequest
 from odel.wire.stt import TranscriptFormat
+from odel.wire.tts import SpeechRequest
 
 
 class InputAudio(BaseModel):
@@ -44,6 +47,7 @@ class ChatMessage(BaseModel):
 
 class ChatCompletionRequest(CompletionOptions):
     messages: list[ChatMessage] = Field(min_length=1, max_length=2000)
+    seed: AnySeed = None
     modalities: list[Literal["text"]] | None = None
     """A spoken reply comes from /v1/audio/speech."""
     logprobs: Literal[False] | None = None
@@ -52,12 +56,29 @@ class ChatCompletionRequest(CompletionOptions):
     presence_penalty: float | None = None
 
 
-class OpenAiEmbeddingRequest(EmbeddingRequest):
+class OpenAiEmbeddingRequest(NullMeansDefault, EmbeddingRequest):
     encoding_format: Literal["float", "base64"] = "float"
     dimensions: int | None = None
 
+    @field_validator("input", mode="before")
+    @classmethod
+    def _is_no_token_ids(cls, given: Any) -> Any:
+        first = given[0] if isinstance(given, list) and given else None
+        if isinstance(first[0] if isinstance(first, list) and first else first, int):
+            raise PydanticCustomError(
+                "token_ids",
+                "Token ids belong to another model's tokenizer, so send text. "
+                "In LangChain, give OpenAIEmbeddings check_embedding_ctx_length=False",
+            )
+        return given
 
-class OpenAiImageRequest(ImageOptions):
+
+class OpenAiSpeechRequest(NullMeansDefault, SpeechRequest):
+    pass
+
+
+class OpenAiImageRequest(NullMeansDefault, ImageOptions):
+    seed: AnySeed = None
     size: Annotated[ImageSize | None, BeforeValidator(lambda size: None if size == "auto" else size)] = None
     n: int | None = Field(None, ge=1, le=10)
     response_format: Literal["b64_json", "url"] | None = None

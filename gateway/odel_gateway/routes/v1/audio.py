@@ -9,8 +9,8 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from odel.serving.bodies import documented, only_upload, read_json, read_multipart
 from odel.serving.disconnects import while_connected
-from odel.wire.openai import TranscriptionFields
-from odel.wire.tts import MEDIA_TYPES, SpeechRequest
+from odel.wire.openai import OpenAiSpeechRequest, TranscriptionFields
+from odel.wire.tts import MEDIA_TYPES
 from odel_gateway.routes.v1.streams import stream_once_begun
 from odel_gateway.state import Gateway, counted_as_a_turn
 from odel_gateway.upstream.client import Upstream
@@ -36,10 +36,10 @@ _OPENAI_VOICES = (
 _TRANSCRIPTIONS = "/v1/audio/transcriptions"
 
 
-@router.post("/speech", openapi_extra=documented(SpeechRequest))
+@router.post("/speech", openapi_extra=documented(OpenAiSpeechRequest))
 async def speak(request: Request, gateway: Gateway) -> Response:
     """`voice` is one of /voices. Each of OpenAI's names means the default."""
-    body, tts = await read_json(request, SpeechRequest), gateway.services.tts
+    body, tts = await read_json(request, OpenAiSpeechRequest), gateway.services.tts
     voice = None if body.voice in _OPENAI_VOICES and await tts.upstream.is_own() else body.voice
     audio = await while_connected(request, tts.speak(body.input, voice, body.response_format, body.speed))
     return Response(audio, media_type=MEDIA_TYPES[body.response_format])
