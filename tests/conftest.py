@@ -32,6 +32,14 @@ def stack(tmp_path):
 
 
 @pytest.fixture
+def other():
+    from tests.support.other_server import OtherServer
+
+    with OtherServer() as server:
+        yield server
+
+
+@pytest.fixture
 def native(tmp_path):
     """The same, with a model that has a tool format."""
     from tests.support.stack import Stack

@@ -37,7 +37,9 @@ class Endpoint(BaseModel):
     model: str | None = None
     """The name to ask an external server for. Odel's own services run one model and ignore it."""
     context_length: int | None = Field(None, ge=128)
-    """For an external server for llm that does not tell its own."""
+    """For an external server for llm. If the server tells its own, the lower one holds."""
+    stall_timeout_s: float | None = Field(None, ge=0)
+    """How long it may send nothing while its health is good. None is the service's default, and 0 is no limit."""
     driver: Literal["auto", "native", "guided"] = "auto"
     """How a language model is made to call tools. Auto is native if the server says that its model has a format."""
     checks: bool | None = None

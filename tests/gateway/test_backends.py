@@ -3,32 +3,12 @@
 import json
 
 import pytest
-from fastapi import FastAPI, Request, Response
 
 from odel.settings import SharedSettings
 from odel_gateway.settings import GatewaySettings, UpstreamSettings
 from tests.support import samples
-from tests.support.servers import Served, error_of
+from tests.support.servers import error_of
 from tests.support.stack import notice_codes, of_type
-
-
-@pytest.fixture
-def other():
-    """An OpenAI-compatible server that ignores `response_format`. Each item of `replies` is a list of deltas."""
-    app, card, seen, replies, properties = FastAPI(), {"id": "other"}, [], [], {}
-    app.get("/props")(lambda: properties)
-    app.get("/v1/models")(lambda: {"data": [card]})
-
-    @app.post("/v1/chat/completions")
-    async def complete(request: Request):
-        seen.append(await request.json() | {"authorization": request.headers.get("authorization")})
-        deltas = replies.pop(0) if replies else [{"content": "Plain."}]
-        chunks = [*(json.dumps({"choices": [{"delta": delta}]}) for delta in deltas), "[DONE]"]
-        return Response("".join(f"data: {chunk}\n\n" for chunk in chunks), media_type="text/event-stream")
-
-    with Served(app) as server:
-        server.card, server.seen, server.replies, server.properties = card, seen, replies, properties
-        yield server
 
 
 def test_a_plain_openai_server_can_stand_in_for_llm(stack, other):
@@ -97,9 +77,10 @@ def test_a_native_backend_gets_tools_and_its_calls_are_joined_from_their_pieces(
     assert (refused["content"][:7], notice_codes(done)) == ("Failed:", ["bad_arguments"])
 
 
-@pytest.mark.parametrize("supported", [True, False])
-def test_llama_server_is_driven_natively_if_its_template_takes_tools(stack, other, supported):
-    other.card["owned_by"], other.properties["chat_template_caps"] = "llamacpp", {"supports_tools": supported}
+@pytest.mark.parametrize(("tools", "calls"), [(True, True), (True, False), (False, False)])
+def test_llama_server_is_driven_natively_if_its_template_takes_tools_and_shows_calls(stack, other, tools, calls):
+    other.card["owned_by"], supported = "llamacpp", tools and calls
+    other.properties["chat_template_caps"] = {"supports_tools": tools, "supports_tool_calls": calls}
     stack.restart_gateway(backends={"big": {"url": other.url, "context_length": 8192}})
     stack.chat("hi", model="big")
     assert ("tools" in other.seen[0], "response_format" in other.seen[0]) == (supported, not supported)

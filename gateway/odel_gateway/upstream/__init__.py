@@ -5,7 +5,7 @@ import asyncio
 from odel.errors import InvalidInput
 from odel.services import SERVICES, ServiceName, env_prefix
 from odel.wire.gateway import UpstreamHealth
-from odel_gateway.settings import GatewaySettings
+from odel_gateway.settings import Endpoint, GatewaySettings
 from odel_gateway.upstream.client import Upstream
 from odel_gateway.upstream.llm import Llm
 from odel_gateway.upstream.media import Imagegen, Stt, Tts, Vision
@@ -13,13 +13,23 @@ from odel_gateway.upstream.rag import Rag
 
 DEFAULT_BACKEND = "default"
 
+# A slow CPU reads some ten tokens a second, and is silent for the 14 minutes that 8,192 of them take.
+_STALL_TIMEOUT_S = 900
+# The others' silence grows with the size of a recording, a document or a picture, so no default would be safe.
+_BOUNDED_WORK = ("llm", "vision", "tts")
+
 
 class Services:
     def __init__(self, settings: GatewaySettings) -> None:
         own = {name: _service(name, settings) for name in SERVICES}
         # A backend may be anyone's server, so it gets its own key and never the service token.
         backends = {
-            name: Upstream(f"llm:{name}", endpoint, f"ODEL_BACKENDS__{name.upper()}__", settings.health_timeout_s)
+            name: Upstream(
+                f"llm:{name}",
+                _with_stall_limit(endpoint),
+                f"ODEL_BACKENDS__{name.upper()}__",
+                settings.health_timeout_s,
+            )
             for name, endpoint in settings.backends.items()
         }
         self.upstreams = {upstream.name: upstream for upstream in [*own.values(), *backends.values()]}
@@ -60,4 +70,11 @@ class Services:
 def _service(name: ServiceName, settings: GatewaySettings) -> Upstream:
     endpoint = settings.upstream(name)
     endpoint = endpoint.model_copy(update={"api_key": endpoint.api_key or settings.shared.service_token})
-    return Upstream(name, endpoint, env_prefix(name), settings.health_timeout_s)
+    limited = _with_stall_limit(endpoint) if name in _BOUNDED_WORK else endpoint
+    return Upstream(name, limited, env_prefix(name), settings.health_timeout_s)
+
+
+def _with_stall_limit(endpoint: Endpoint) -> Endpoint:
+    if endpoint.stall_timeout_s is not None:
+        return endpoint
+    return endpoint.model_copy(update={"stall_timeout_s": _STALL_TIMEOUT_S})

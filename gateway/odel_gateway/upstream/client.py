@@ -49,6 +49,10 @@ class Upstream:
         view._affinity = affinity
         return view
 
+    def at_one_replica(self) -> Self:
+        """For calls that depend on each other."""
+        return self if self._affinity is not None else self.kept_together(self.name)
+
     async def health(self, *, thorough: bool = False) -> UpstreamHealth:
         if not self.enabled:
             return UpstreamHealth(status="disabled", detail=f"Add {self.name} to ODEL_SERVICES to turn it on.")

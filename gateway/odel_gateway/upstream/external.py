@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from odel.wire.llm import CompletionRequest, FunctionTool, Message
+from odel_gateway.upstream.ollama import OllamaModel
 
 # OpenAI's format has no repeat penalty. Ollama's OpenAI route drops one without a word.
 _REPEAT_PENALTY_FIELDS = {"llamacpp": "repeat_penalty", "vllm": "repetition_penalty"}
@@ -24,34 +25,28 @@ class ExternalCard(BaseModel):
 
     id: str | None = None
     owned_by: str | None = None
+    created: Any = None
     context_length: int | None = Field(None, validation_alias=AliasChoices("max_model_len", AliasPath("meta", "n_ctx")))
+    ollama: OllamaModel | None = None
+    """Added by the gateway, if the server is Ollama."""
 
     @property
     def repeat_penalty_field(self) -> str | None:
         return _REPEAT_PENALTY_FIELDS.get(self.owned_by or "")
 
-
-class ExternalModels(BaseModel):
-    data: list[ExternalCard] | None
-    """Ollama gives null until a model has been pulled."""
-
-
-class LlamaProperties(BaseModel):
-    """Of llama-server's `/props`."""
-
-    supports_tools: bool = Field(validation_alias=AliasPath("chat_template_caps", "supports_tools"))
+    @property
+    def can_force_calls(self) -> bool:
+        """Ollama ignores `tool_choice`."""
+        return self.ollama is None
 
 
-def adapted(request: CompletionRequest, card: ExternalCard) -> dict[str, Any]:
+def adapted(request: CompletionRequest, card: ExternalCard, *, reasons: bool) -> dict[str, Any]:
     """The body to send, with the repairs that Odel's own service would make itself."""
     own_fields = {"repeat_penalty", "call_threshold", "reasoning_effort", "tools", "tool_choice", "parallel_tool_calls"}
     body = request.model_dump(mode="json", exclude_none=True, exclude=own_fields)
     if request.repeat_penalty is not None and card.repeat_penalty_field:
         body[card.repeat_penalty_field] = request.repeat_penalty
-    if request.reasoning_effort and card.owned_by in ("llamacpp", "vllm"):
-        body["chat_template_kwargs"] = {"enable_thinking": request.reasoning_effort != "none"}
-    elif request.reasoning_effort:
-        body["reasoning_effort"] = request.reasoning_effort
+    body |= _reasoning_fields(request, card, reasons=reasons)
     # Few servers can list a tool and yet forbid it, so only those that may be called are sent.
     if allowed := request.allowed_functions:
         body["tools"] = [FunctionTool(function=function).model_dump(exclude_none=True) for function in allowed]
@@ -60,7 +55,20 @@ def adapted(request: CompletionRequest, card: ExternalCard) -> dict[str, Any]:
     # vLLM passes on a template's refusal, and Gemma 2's refuses a system message and one role twice running.
     no_system_role = card.owned_by == "vllm" and "gemma-2" in (request.model or "").lower()
     body["messages"] = _joined(request.messages, system_role="user" if no_system_role else "system")
-    return body | {name: _as_plain_text(body[name]) for name in ("messages", "tools") if name in body}
+    return body | {name: as_plain_text(body[name]) for name in ("messages", "tools") if name in body}
+
+
+def _reasoning_fields(request: CompletionRequest, card: ExternalCard, *, reasons: bool) -> dict[str, Any]:
+    """A thinking model reasons unless it is told not to, and would use up the few tokens of a constrained answer."""
+    has_schema = request.response_format is not None and request.response_format.type != "text"
+    effort = "none" if has_schema or request.call_required else request.reasoning_effort
+    if effort is None or (effort != "none" and not reasons):
+        return {}
+    if card.owned_by in ("llamacpp", "vllm"):
+        return {"chat_template_kwargs": {"enable_thinking": effort != "none"}}
+    # Ollama and OpenAI refuse the field for a model that cannot reason.
+    takes_field = card.ollama.has("thinking") if card.ollama and card.ollama.capabilities else reasons
+    return {"reasoning_effort": effort} if takes_field else {}
 
 
 def _joined(messages: list[Message], system_role: str) -> list[dict[str, Any]]:
@@ -90,9 +98,9 @@ def with_true_length(wav: bytes) -> bytes:
     return mended.getvalue()
 
 
-def _as_plain_text(value: Any) -> Any:
+def as_plain_text(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_as_plain_text(key): _as_plain_text(item) for key, item in value.items()}
+        return {as_plain_text(key): as_plain_text(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_as_plain_text, value))
+        return list(map(as_plain_text, value))
     return _CONTROL_TOKEN.sub(lambda start: start[0] + _ZERO_WIDTH_SPACE, value) if isinstance(value, str) else value

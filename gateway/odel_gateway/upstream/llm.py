@@ -4,7 +4,7 @@ from typing import Any
 
 from httpx_sse import ServerSentEvent
 
-from odel.errors import ClientError
+from odel.errors import ClientError, UpstreamFailed
 from odel.wire.events import NoticeEvent
 from odel.wire.llm import (
     MOST_TOOLS,
@@ -21,15 +21,20 @@ from odel.wire.llm import (
 )
 from odel_gateway.core.driver import ToolSpec
 from odel_gateway.upstream.client import Upstream, payload
+from odel_gateway.upstream.counting import ExternalCounter
 from odel_gateway.upstream.external import adapted
 
 REASONING_EFFORT = "medium"
 """Asked of a backend that is declared to reason, and of no other."""
 
-# Low for English, so that an estimate errs towards a prompt that fits.
-_BYTES_PER_TOKEN = 3
-# Ollama's default, which it does not report.
-_ASSUMED_CONTEXT_LENGTH = 4096
+# For a model that reasons although it was told not to.
+_REASONING_TOKENS = 2048
+_FILTERED = "content_filter"
+_BROKEN_OFF = ("abort", "error", "cancelled", "repetition", "insufficient_system_resource")
+
+
+class ReplyStopped(UpstreamFailed):
+    """The server ended a reply in good order, but before the model had finished it."""
 
 
 class Llm:
@@ -41,6 +46,11 @@ class Llm:
     def native_tools(self) -> bool:
         driver = self.upstream.endpoint.driver
         return not self._guided and (self.upstream.pool.native_tools if driver == "auto" else driver == "native")
+
+    @property
+    def can_force_calls(self) -> bool:
+        """Whether a `tool_choice` that demands a call gets one."""
+        return self.upstream.external is None or self.upstream.external.can_force_calls
 
     async def suited_to(self, tools: Sequence[ToolSpec]) -> "Llm":
         """Guided, if the tools would crowd out the conversation, or the service cannot hold calls to one's schema.
@@ -63,20 +73,40 @@ class Llm:
         return Llm(self.upstream.kept_together(identity))
 
     def unhonoured(self, request: CompletionRequest) -> list[NoticeEvent]:
-        card = self.upstream.external
-        if card is None or card.repeat_penalty_field or request.repeat_penalty is None:
-            return []
-        message = f"The {self.upstream.name} service takes no repeat_penalty. Set it in that server's own settings."
-        return [NoticeEvent(code="parameter_ignored", message=message)]
+        card, endpoint, faults = self.upstream.external, self.upstream.endpoint, []
+        if card and not card.repeat_penalty_field and request.repeat_penalty is not None:
+            faults.append("takes no repeat_penalty. Set it in that server's own settings")
+        if request.call_required and not self.can_force_calls:
+            faults.append("cannot be made to call a tool. The guided driver can")
+        if card and card.ollama and card.ollama.lacks("thinking") and endpoint.reasons:
+            faults.append(f"cannot make this model reason. Unset {self.upstream.contract.env_prefix}REASONS")
+        return [
+            NoticeEvent(code="parameter_ignored", message=f"The {self.upstream.name} service {fault}.")
+            for fault in faults
+        ]
 
-    async def stream(
+    async def stream(self, request: CompletionRequest) -> AsyncGenerator[CompletionChunk, None]:
+        """A reply. Raises `ReplyStopped` after its last chunk if it is not whole, so that half a call never runs."""
+        reason = None
+        async with aclosing(self._chunks(request)) as chunks:
+            async for chunk in chunks:
+                reason = _finish_reason(chunk) or reason
+                yield chunk
+        if reason == _FILTERED:
+            raise ReplyStopped("The model's server stopped the reply with its content filter.", code="reply_filtered")
+        if reason in _BROKEN_OFF:
+            raise ReplyStopped(f"The model's server broke off the reply ({reason}). Try again.", code="reply_aborted")
+
+    async def _chunks(
         self, request: CompletionRequest, start_over: Callable[[], bool] | None = None
     ) -> AsyncGenerator[CompletionChunk, None]:
         """Unless `start_over` says otherwise, another replica takes over only before the first text."""
         streaming = {"model": self.upstream.model, "stream": True, "stream_options": StreamOptions(include_usage=True)}
-        effort = request.reasoning_effort if self.upstream.endpoint.reasons else None
-        request, card = request.model_copy(update=streaming | {"reasoning_effort": effort}), self.upstream.external
-        body, silent = adapted(request, card) if card else payload(request), True
+        request, reasons, silent = request.model_copy(update=streaming), self.upstream.endpoint.reasons, True
+        if card := self.upstream.external:
+            body = adapted(request, card, reasons=reasons)
+        else:
+            body = payload(request if reasons else request.model_copy(update={"reasoning_effort": None}))
         stream = self.upstream.stream("/v1/chat/completions", _is_last, start_over or (lambda: silent), json=body)
         async with aclosing(stream) as events:
             async for event in events:
@@ -100,15 +130,24 @@ class Llm:
             text = ""
             return True
 
-        async with aclosing(self.stream(request, start_over)) as chunks:
-            async for chunk in chunks:
-                text += chunk.text
-                yield text
+        for allowance in (0, _REASONING_TOKENS):
+            has_reasoned = is_cut = False
+            request.max_tokens = max_tokens + allowance
+            async with aclosing(self._chunks(request, start_over)) as chunks:
+                async for chunk in chunks:
+                    has_reasoned |= any(choice.delta.reasoning_content for choice in chunk.choices)
+                    is_cut |= _finish_reason(chunk) == "length"
+                    text += chunk.text
+                    yield text
+            # Some models always reason, and some servers have no known switch for it.
+            if not (has_reasoned and is_cut):
+                return
+            text = ""
 
     async def read(self, messages: list[Message], tools: list[FunctionTool] | None = None) -> None:
         """Put a prompt into the engine's prefix cache."""
         request = CompletionRequest(messages=messages, tools=tools, max_tokens=1, reasoning_effort=REASONING_EFFORT)
-        async for _ in self.stream(request):
+        async for _ in self._chunks(request):
             pass
 
     async def count(self, texts: list[str], tools: Sequence[ToolSpec] = ()) -> TokenCounts:
@@ -119,15 +158,11 @@ class Llm:
             return await self.upstream.post(
                 "/tokenize", TokenizeRequest(texts=texts, tools=listed or None), TokenCounts
             )
-        return TokenCounts(
-            counts=list(map(_estimate, texts)),
-            tool_tokens=sum(_estimate(tool.model_dump_json()) for tool in listed),
-            context_length=self.upstream.endpoint.context_length or card.context_length or _ASSUMED_CONTEXT_LENGTH,
-        )
+        return await ExternalCounter(self.upstream, card).count(texts, listed)
 
 
-def _estimate(text: str) -> int:
-    return len(text.encode()) // _BYTES_PER_TOKEN + 1
+def _finish_reason(chunk: CompletionChunk) -> str | None:
+    return next((choice.finish_reason for choice in chunk.choices if choice.finish_reason), None)
 
 
 def _says_something(choice: ChunkChoice) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Awaitable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import httpx
@@ -17,12 +18,18 @@ from odel.wire.common import ServiceHealth
 from odel_gateway.settings import Endpoint
 from odel_gateway.tls import tls_context
 from odel_gateway.upstream.contract import Contract
-from odel_gateway.upstream.external import ExternalCard, ExternalModels, LlamaProperties
+from odel_gateway.upstream.external import ExternalCard
+from odel_gateway.upstream.inspection import Inspector
 
 Result = TypeVar("Result")
 
 # httpx looks at every pair of idle connections on each request.
 _MOST_IDLE_CONNECTIONS = 32
+
+
+@dataclass(eq=False)
+class _Call:
+    progress_at: float = field(default_factory=time.monotonic)
 
 
 class Replica:
@@ -32,8 +39,10 @@ class Replica:
         self.health: ServiceHealth | None = None
         """What it last said. None until it has been asked."""
         self.external: ExternalCard | None = None
-        self.calls = 0
-        self._model = endpoint.model
+        self._calls: list[_Call] = []
+        """The oldest comes first."""
+        self._inspector = Inspector(self._ask, endpoint.model, contract, patience_s)
+        self._stall_timeout_s = endpoint.stall_timeout_s
         self._contract = contract
         self._patience_s = patience_s
         self._heard_at = 0.0
@@ -57,6 +66,10 @@ class Replica:
         )
 
     @property
+    def calls(self) -> int:
+        return len(self._calls)
+
+    @property
     def is_ready(self) -> bool:
         return self.health is not None and self.health.status in ("ready", "idle")
 
@@ -77,8 +90,8 @@ class Replica:
         return self._probe
 
     async def send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        with self._counted():
-            return await self._while_alive(self._http.send(self._request(method, path, **options)))
+        with self._counted() as call:
+            return await self._while_alive(call, self._ask(method, path, **options))
 
     async def stream(self, path: str, **options: Any) -> AsyncGenerator[ServerSentEvent, None]:
         """Closing the generator closes the connection, which is how a service learns to stop."""
@@ -90,17 +103,20 @@ class Replica:
             return response
 
         async with AsyncExitStack() as opened:
-            opened.enter_context(self._counted())
-            response = await self._while_alive(begin())
+            call = opened.enter_context(self._counted())
+            response = await self._while_alive(call, begin())
             if not response.is_success:
-                await self._while_alive(response.aread())
+                await self._while_alive(call, response.aread())
                 self._contract.checked(response)
-            events = EventSource(response).aiter_sse()
-            while (event := await self._while_alive(anext(events, None))) is not None:
+            # What only keeps the connection open is no sign of progress.
+            events = (event async for event in EventSource(response).aiter_sse() if event.data)
+            while (event := await self._while_alive(call, anext(events, None))) is not None:
                 if event.data.startswith('{"error"'):
                     raise self._contract.error_in(event.data)
-                if event.data:
-                    yield event
+                yield event
+
+    async def _ask(self, method: str, path: str, **options: Any) -> httpx.Response:
+        return await self._http.send(self._request(method, path, **options))
 
     def _request(self, method: str, path: str, **options: Any) -> httpx.Request:
         headers = {REQUEST_ID_HEADER: own_id} if (own_id := request_id.get()) else {}
@@ -108,12 +124,12 @@ class Replica:
         return self._http.build_request(method, path, headers=headers, extensions=self._extensions, **options)
 
     @contextmanager
-    def _counted(self) -> Iterator[None]:
-        self.calls += 1
+    def _counted(self) -> Iterator[_Call]:
+        self._calls.append(call := _Call())
         try:
-            yield
+            yield call
         finally:
-            self.calls -= 1
+            self._calls.remove(call)
 
     async def _renew_health(self) -> None:
         try:
@@ -131,36 +147,33 @@ class Replica:
             self.health = ServiceHealth(status="unavailable", detail=error.message)
 
     async def _ask_health(self) -> ServiceHealth:
-        answer = await self._http.send(self._request("GET", "/health"))
+        answer = await self._ask("GET", "/health")
         with suppress(ValidationError):
             health, self.external = ServiceHealth.model_validate_json(answer.content), None
             return health
-        # External servers differ in their health routes, but all list their models.
-        answer = self._contract.checked(await self._http.send(self._request("GET", "/v1/models")))
-        cards = self._contract.parse(answer.content, ExternalModels).data or []
-        self.external = next((card for card in cards if card.id == self._model), next(iter(cards), ExternalCard()))
-        native = self.external.owned_by == "llamacpp" and await self._template_takes_tools()
-        return ServiceHealth(status="ready", model=self._model or self.external.id, native_tools=native)
+        health, self.external = await self._inspector.inspect()
+        return health
 
-    async def _template_takes_tools(self) -> bool:
-        """llama-server drops `tools` without a word if the model's template has no place for them."""
-        answer = await self._http.send(self._request("GET", "/props"))
-        with suppress(ValidationError):
-            return LlamaProperties.model_validate_json(answer.content).supports_tools
-        return False
+    def _require_progress(self, call: _Call) -> None:
+        """A call may be queued behind older ones, so their progress counts as its own."""
+        call.progress_at = max(each.progress_at for each in self._calls[: self._calls.index(call) + 1])
+        if self._stall_timeout_s and time.monotonic() - call.progress_at >= self._stall_timeout_s:
+            raise self._contract.stalled(self._stall_timeout_s)
 
-    async def _while_alive(self, call: Awaitable[Result]) -> Result:
-        """Wait for as long as the replica keeps answering its health check, with one miss forgiven."""
-        task = asyncio.ensure_future(call)
+    async def _while_alive(self, call: _Call, step: Awaitable[Result]) -> Result:
+        """Wait for as long as the replica keeps answering its health check, with one miss forgiven, and not stalled."""
+        task = asyncio.ensure_future(step)
+        interval_s = min(self._patience_s, self._stall_timeout_s or self._patience_s)
         try:
             misses = 0
-            while not (await asyncio.wait([task], timeout=self._patience_s))[0]:
+            while not (await asyncio.wait([task], timeout=interval_s))[0]:
+                self._require_progress(call)
                 await asyncio.wait([task, self.probe()], return_when=asyncio.FIRST_COMPLETED)
                 misses = misses + 1 if self.is_down else 0
                 if misses == 2 and not task.done():
                     raise self._contract.lost()
             result = task.result()
-            self._heard_at = time.monotonic()
+            self._heard_at = call.progress_at = time.monotonic()
             return result
         except httpx.HTTPError as error:
             self.health = self._contract.down(error)

@@ -7,6 +7,7 @@ from odel.wire.events import Event, NoticeEvent, SourcesEvent, TextEvent
 from odel.wire.llm import Usage
 from odel_gateway.agent import prompts
 from odel_gateway.agent.acting import Ending, Failure
+from odel_gateway.agent.answer.endings import with_ending_noticed
 from odel_gateway.agent.answer.speech import with_speech
 from odel_gateway.agent.evidence import Evidence
 from odel_gateway.context import TurnContext
@@ -39,7 +40,10 @@ class Reply:
 
     def relay(self, moves: AsyncGenerator[Move, None], question: str) -> Events:
         """One step of a driver."""
-        return self._aloud(self._relay(moves, question))
+        steps = self._transcript.steps
+        # A direct result may be all that there is to say.
+        is_told = bool(steps and any(result.direct for result in steps[-1].results))
+        return self._aloud(self._relay(with_ending_noticed(moves, may_be_empty=is_told), question))
 
     async def report(self, endings: list[Ending]) -> Events:
         """Direct results go out at once. A failure waits, since a later call may make it good."""

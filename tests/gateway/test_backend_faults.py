@@ -1,0 +1,101 @@
+"""A backend that refuses, hangs, or ends its reply badly."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from fastapi.responses import JSONResponse
+
+from odel_gateway.settings import GatewaySettings, UpstreamSettings
+from odel_gateway.upstream import Services
+from odel_gateway.upstream.contract import Contract
+from tests.support.other_server import HANG, finish
+from tests.support.scripted import Pause
+from tests.support.servers import error_of, wait_until
+from tests.support.stack import notice_codes
+
+# As llama-server b9222 sends it.
+OVERFLOW = {
+    "code": 400,
+    "message": "request (12019 tokens) exceeds the available context size (4096 tokens), try increasing it",
+    "type": "exceed_context_size_error",
+}
+TOO_LONG = "This model's maximum context length is 4096 tokens."
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "expected", "ending"),
+    [
+        (400, {"error": OVERFLOW}, (413, "context_length_exceeded"), OVERFLOW["message"]),
+        (400, {"object": "error", "message": TOO_LONG, "code": 400}, (413, "context_length_exceeded"), TOO_LONG),
+        (400, {"error": {"code": 400, "message": "Bad grammar"}}, (422, "invalid_input"), "Bad grammar"),
+        (None, {"error": {"code": 503, "message": "Loading"}}, (503, "service_unavailable"), "Loading"),
+        (429, {"error": {"code": "429", "message": "Wait"}}, (429, "queue_full"), "Wait"),
+        (500, {"error": {"code": None, "type": "api_error", "message": "No RAM"}}, (502, "upstream_failed"), "No RAM"),
+        (404, {"error": "No model"}, (502, "upstream_failed"), "No model"),
+        (422, {"detail": "No field"}, (422, "invalid_input"), "No field"),
+        (500, [1], (502, "upstream_failed"), "[1]"),
+    ],
+)
+def test_another_servers_error_keeps_its_message_and_its_meaning(status, body, expected, ending):
+    error = Contract("llm", "ODEL_LLM_").error_in(json.dumps(body), status)
+    assert (error.status, error.code) == expected
+    assert error.message.endswith(f": {ending}")
+
+
+def test_an_overflow_reaches_the_client_before_a_stream_or_within_it(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url}})
+    other.replies += [JSONResponse({"error": OVERFLOW}, 400), [json.dumps({"error": OVERFLOW})]]
+    body = {"model": "big", "messages": [{"role": "user", "content": "hi"}]}
+    assert error_of(stack.http.post("/v1/chat/completions", json=body), 413)["code"] == "context_length_exceeded"
+    assert stack.chat("hi", model="big", tools=[])["error"]["code"] == "context_length_exceeded"
+
+
+def test_a_reply_that_is_broken_off_filtered_or_empty_costs_a_notice(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url, "driver": "native"}})
+    call = {"tool_calls": [{"function": {"name": "calculate", "arguments": '{"expression": "6*7"}'}}]}
+    for replies, text, calls, code in [
+        ([[{"content": "It is"}, finish("abort")]], "It is", 0, "reply_aborted"),
+        ([[call, finish("abort")]], "", 0, "reply_aborted"),
+        ([[finish("content_filter")]], "", 0, "reply_filtered"),
+        ([[finish("stop")]], "", 0, "reply_empty"),
+        ([[{"reasoning": "Hm."}, {"content": "\n"}, finish("stop")]], "\n", 0, "reply_empty"),
+        ([[{"content": "Wait."}, call], []], "Wait.", 1, "reply_empty"),
+        ([[finish("length")]], "", 0, "reply_cut"),
+    ]:
+        other.replies += replies
+        done = stack.chat("Sum", model="big")
+        assert (done["text"], len(done["tool_calls"]), notice_codes(done)) == (text, calls, [code])
+
+
+def test_a_backend_that_hangs_in_good_health_ends_the_turn(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url, "stall_timeout_s": 0.5}})
+    for reply, tools, text in [([HANG], None, ""), ([{"content": "It is"}, HANG], [], "It is")]:
+        other.replies.append(reply)
+        done = stack.chat("hi", model="big", tools=tools)
+        assert (done["status"], done["text"], notice_codes(done)) == ("failed", text, ["backend_stalled"])
+        assert "ODEL_BACKENDS__BIG__STALL_TIMEOUT_S" in done["error"]["message"]
+
+
+def test_odels_own_model_is_stopped_when_it_stalls(stack):
+    upstreams = {name: UpstreamSettings(url=url, stall_timeout_s=1) for name, url in stack.urls.items()}
+    stack.restart_gateway(upstreams=upstreams)
+    stack.llm.will_reply("It is", pause := Pause())
+    assert notice_codes(stack.chat("hi", tools=[])) == ["backend_stalled"]
+    assert pause.abandoned.wait(20)
+
+
+def test_a_slow_reply_is_no_stall_and_neither_is_waiting_behind_it(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url, "stall_timeout_s": 1}}, health_timeout_s=0.5)
+    other.replies += [[0.1, {"content": "."}] * 25, [2.0, {"content": "Next."}]]
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(stack.chat, "hi", model="big", tools=[])
+        wait_until(lambda: other.seen)
+        assert (stack.chat("hi", model="big", tools=[])["text"], first.result()["text"]) == ("Next.", "." * 25)
+
+
+def test_only_work_of_bounded_size_has_a_stall_limit_by_default(monkeypatch):
+    monkeypatch.setenv("ODEL_TTS_STALL_TIMEOUT_S", "0")
+    upstreams = Services(GatewaySettings(backends={"big": {"url": "http://127.0.0.1:1"}})).upstreams
+    limits = {name: limit for name, upstream in upstreams.items() if (limit := upstream.endpoint.stall_timeout_s)}
+    assert limits == {"llm": 900, "llm:big": 900, "vision": 900}
