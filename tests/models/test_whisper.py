@@ -1,7 +1,14 @@
+import io
+import wave
+
 import numpy as np
 import pytest
 
+from odel.serving.jobs import JobContext
 from odel_stt.settings import SttSettings
+from odel_stt.transcriber import Listening
+from odel_tts.plain_text import speakable
+from odel_tts.settings import TtsSettings
 from tests.support import samples
 
 pytestmark = pytest.mark.models
@@ -28,3 +35,19 @@ def test_a_clip_is_encoded_once_and_heard_as_the_library_hears_it(shared, monkey
         language, _ = ours = heard(model, seconds)
         assert len(encoded) == 1
         assert ours == heard(plain, seconds, language)
+
+
+def test_a_spoken_comparison_is_heard_through_an_inverted_channel(shared):
+    from odel_stt import whisper
+    from odel_tts import piper_speaker
+
+    speaker = piper_speaker.load(TtsSettings(shared=shared), print).backend
+    text = speakable("Keep the dose < 5 mg. The company is worth $5.3 billion.")
+    speech = speaker.speak(text, speaker.voices[0], 1, JobContext())
+    left, file = np.frombuffer(speech.samples, np.int16) // 2, io.BytesIO()
+    with wave.open(file, "wb") as stereo:
+        stereo.setparams((2, 2, speech.rate, 0, "NONE", ""))
+        stereo.writeframes(np.column_stack([left, -left]).tobytes())
+    file.seek(0)
+    heard = whisper.load(SttSettings(shared=shared), print).backend.transcribe(file, Listening("en"), JobContext()).text
+    assert ("less than" in heard, "billion" in heard) == (True, True), heard
