@@ -10,12 +10,12 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-import jsonschema
 import referencing
 import referencing.exceptions
 from pydantic_core import from_json
 
 from odel.errors import UpstreamFailed, first_line
+from odel.json_schemas.validation import worst_error
 from odel.wire.llm import Message
 from odel_gateway.upstream.llm import Llm
 
@@ -96,10 +96,10 @@ def parsed_object(text: str) -> dict[str, Any] | None:
 
 def broken_rule(schema: dict[str, Any], value: object) -> str | None:
     """Grammars skip some keywords, and some servers hold a model to no grammar."""
-    # With its own empty registry, the validator never fetches a `$ref` that names a URL.
-    validator = jsonschema.Draft202012Validator(schema, registry=referencing.Registry())
     try:
-        error = jsonschema.exceptions.best_match(validator.iter_errors(value))
+        error = worst_error(schema, value)
+    except TimeoutError:
+        return "checking them against the schema's patterns and $refs takes too long"
     except (referencing.exceptions.Unresolvable, RecursionError):
         return "a $ref in the schema leads nowhere, or round in a circle"
     return first_line(error) if error else None

@@ -5,11 +5,12 @@ import re
 from functools import lru_cache
 
 import jsonschema
-import referencing
 import referencing.exceptions
 import xgrammar
 
 from odel.errors import InvalidInput, TooLarge, UpstreamFailed, first_line
+from odel.json_schemas.cost import require_affordable, too_costly
+from odel.json_schemas.validation import worst_error
 from odel.wire.llm import LARGEST_SCHEMA, ResponseFormat
 
 
@@ -33,6 +34,7 @@ def requested_schema(response_format: ResponseFormat | None) -> str | None:
 
 @lru_cache(maxsize=256)
 def check_schema(schema: str) -> None:
+    require_affordable(json.loads(schema), "response_format")
     try:
         jsonschema.Draft202012Validator.check_schema(json.loads(schema))
         xgrammar.Grammar.from_json_schema(schema)
@@ -41,12 +43,13 @@ def check_schema(schema: str) -> None:
 
 
 def check_output(schema: str, text: str) -> None:
-    # With its own empty registry, the validator never fetches a `$ref` that names a URL.
-    validator = jsonschema.Draft202012Validator(json.loads(schema), registry=referencing.Registry())
     try:
-        validator.validate(json.loads(text))
+        if broken_rule := worst_error(json.loads(schema), json.loads(text)):
+            raise broken_rule
     except referencing.exceptions.Unresolvable as error:
         raise bad_schema(f"{error.ref} is not within it") from None
+    except (TimeoutError, RecursionError):
+        raise too_costly("checking the reply against its patterns and $refs does not end", "response_format") from None
     except (jsonschema.ValidationError, ValueError) as error:
         raise UpstreamFailed(
             f"The model's output breaks a rule that the grammar cannot enforce: {first_line(error)}. "

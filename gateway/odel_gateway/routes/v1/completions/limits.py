@@ -3,6 +3,7 @@
 import json
 
 from odel.errors import TooLarge
+from odel.json_schemas.cost import MOST_PARTS, require_affordable, too_costly
 from odel.wire.common import MOST_CHARACTERS
 from odel.wire.llm import LARGEST_SCHEMA
 from odel.wire.openai import ChatCompletionRequest
@@ -23,3 +24,11 @@ def check_limits(request: ChatCompletionRequest) -> None:
     tools = [tool.function.model_dump() for tool in request.tools or []]
     if any(len(json.dumps(tool)) > LARGEST_SCHEMA for tool in tools):
         raise TooLarge(f"A tool is over {LARGEST_SCHEMA:,} characters. Shorten it.", param="tools")
+    parts = 0
+    for tool in tools:
+        if (parts := parts + require_affordable(tool["parameters"], "tools")) > MOST_PARTS:
+            raise too_costly(f"with their $refs written out, the tools have over {MOST_PARTS:,} parts", "tools")
+    if (form := request.response_format) and form.json_schema:
+        if len(json.dumps(form.json_schema.schema_)) > LARGEST_SCHEMA:
+            raise TooLarge(f"The schema is over {LARGEST_SCHEMA:,} characters. Shorten it.", param="response_format")
+        require_affordable(form.json_schema.schema_, "response_format")

@@ -1,5 +1,6 @@
 """From a request's `model` and options to the agent that answers it."""
 
+import asyncio
 import json
 from dataclasses import replace
 
@@ -48,7 +49,8 @@ async def agent_for(gateway: GatewayState, request: ChatCompletionRequest) -> tu
     for field in ("frequency_penalty", "presence_penalty", "logit_bias"):
         if getattr(request, field):
             notices.append(NoticeEvent(code="parameter_ignored", message=f"Odel takes no {field}."))
-    return _with_clients_tools(agent, request), notices
+    # Checking many large schemas takes seconds.
+    return await asyncio.to_thread(_with_clients_tools, agent, request), notices
 
 
 def _with_clients_tools(agent: Agent, request: ChatCompletionRequest) -> Agent:
