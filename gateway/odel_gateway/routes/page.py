@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.resources import files
 
@@ -6,8 +7,9 @@ from fastapi import APIRouter, Request, Response
 
 from odel.errors import NotFound
 from odel.serving.bodies import documented, read_fields
+from odel.serving.disconnects import while_connected
 from odel.wire.gateway import Markdown, Rendered
-from odel_gateway.web import markdown
+from odel_gateway.web import highlighting, markdown
 
 router = APIRouter(tags=["page"])
 
@@ -22,6 +24,8 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
+# Its own, so that long texts never take the threads that turns need.
+_RENDERERS = ThreadPoolExecutor(2, thread_name_prefix="markdown")
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
@@ -40,10 +44,15 @@ async def asset(name: str) -> Response:
 @router.post("/markdown", openapi_extra=documented(Markdown))
 async def render_markdown(request: Request) -> Rendered:
     """A reply as sanitised HTML, with its code highlighted for /static/highlight.css."""
-    return Rendered(html=await asyncio.to_thread(markdown.render, (await read_fields(request, Markdown)).text))
+    text = (await read_fields(request, Markdown)).text
+    return Rendered(html=await while_connected(request, _rendered(text)))
+
+
+async def _rendered(text: str) -> str:
+    return await asyncio.get_running_loop().run_in_executor(_RENDERERS, markdown.render, text)
 
 
 @cache
 def _assets() -> dict[str, bytes]:
     stored = {file.name: file.read_bytes() for file in (files("odel_gateway.web") / "static").iterdir()}
-    return stored | {"highlight.css": markdown.highlighting_styles().encode()}
+    return stored | {"highlight.css": highlighting.highlighting_styles().encode()}

@@ -1,14 +1,20 @@
 """Markdown as HTML that is safe to put in a page."""
 
-import nh3
-import pygments
-from markdown_it import MarkdownIt
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
+from typing import cast
 
-# Some lexers take quadratic time.
-_LONGEST_HIGHLIGHTED = 10_000
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+from markdown_it.utils import OptionsDict, OptionsType
+
+from odel.errors import TooLarge
+from odel_gateway.web.highlighting import Highlighter
+
+# Two things let a short text stand for a huge page: a table's rows are filled up with empty cells, and a link's
+# address is repeated at each reference to it. So what a text may grow to follows from its length.
+_FREE_TOKENS, _TOKENS_PER_CHARACTER, _MOST_TOKENS = 10_000, 2, 60_000
+_FREE_LINK_CHARACTERS, _LINK_CHARACTERS_PER_CHARACTER = 100_000, 10
 _TAGS = "p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li strong em s a code pre span table thead tbody tr th td"
 _CLEANER = nh3.Cleaner(
     tags=set(_TAGS.split()),
@@ -18,25 +24,42 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-def _highlighted(code: str, language: str, _: str) -> str:
-    try:
-        lexer = get_lexer_by_name(language if len(code) <= _LONGEST_HIGHLIGHTED else "text", stripnl=False)
-    except ClassNotFound:
-        return ""
-    return pygments.highlight(code, lexer, HtmlFormatter(nowrap=True))
+class _LimitedTokens(list[Token]):
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def append(self, token: Token) -> None:
+        if len(self) >= self._limit:
+            raise _too_large("table cells, list items and paragraphs")
+        super().append(token)
+
+
+def _limit_blocks(state: StateCore) -> None:
+    state.tokens = _LimitedTokens(min(_FREE_TOKENS + _TOKENS_PER_CHARACTER * len(state.src), _MOST_TOKENS))
+
+
+def _limit_links(state: StateCore) -> None:
+    inline = (token for block in state.tokens for token in block.children or ())
+    characters = sum(len(str(value)) for token in inline for value in token.attrs.values())
+    if characters > _FREE_LINK_CHARACTERS + _LINK_CHARACTERS_PER_CHARACTER * len(state.src):
+        raise _too_large("references to long links")
+
+
+def _too_large(what: str) -> TooLarge:
+    return TooLarge(
+        f"The text has too many {what} to be rendered. Show it as it is, or send it in parts.", param="text"
+    )
 
 
 # A picture becomes a link: loading it would tell its host what the reader is reading.
-_MARKDOWN = MarkdownIt("gfm-like", {"html": False, "breaks": True, "highlight": _highlighted}).disable("image")
+_MARKDOWN = MarkdownIt("gfm-like", {"html": False, "breaks": True}).disable("image")
+_MARKDOWN.core.ruler.before("block", "limit_blocks", _limit_blocks)
+_MARKDOWN.core.ruler.after("inline", "limit_links", _limit_links)
 if _MARKDOWN.linkify:
     # Otherwise a file name such as notes.md would be a link.
     _MARKDOWN.linkify.set({"fuzzy_link": False})
 
 
 def render(text: str) -> str:
-    return _CLEANER.clean(_MARKDOWN.render(text))
-
-
-def highlighting_styles() -> str:
-    """Code has a dark ground in both of the page's themes."""
-    return "\n".join(HtmlFormatter(style="github-dark").get_token_style_defs("pre"))  # type: ignore[no-untyped-call]
+    options = OptionsDict(cast(OptionsType, {**_MARKDOWN.options, "highlight": Highlighter()}))
+    return _CLEANER.clean(_MARKDOWN.renderer.render(_MARKDOWN.parse(text), options, {}))
