@@ -11,6 +11,7 @@ from odel_gateway.upstream.questions import parsed_object
 
 # Nothing is stored, so a drawing travels in the reply, and comes back with the history.
 DRAWING = re.compile(r"!\[(?P<prompt>[^][]*)\]\((?P<url>data:image/png;base64,[\w+/=]+)\)")
+_SYSTEM_ROLES = ("system", "developer")
 
 
 @dataclass
@@ -42,13 +43,20 @@ class Round:
 
 
 def system_message(messages: list[ChatMessage]) -> str | None:
-    texts = [message.text for message in messages if message.role in ("system", "developer")]
+    texts = [message.text for message in _with_a_user(messages) if message.role in _SYSTEM_ROLES]
     return "\n\n".join(texts) if texts else None
+
+
+def _with_a_user(messages: list[ChatMessage]) -> list[ChatMessage]:
+    """Where no user speaks, the system message is the request: many chat templates need a user's turn."""
+    if any(message.role == "user" for message in messages):
+        return messages
+    return [each.model_copy(update={"role": "user"}) if each.role in _SYSTEM_ROLES else each for each in messages]
 
 
 def rounds_of(messages: list[ChatMessage]) -> list[Round]:
     """The last is the one to answer."""
-    rounds = [Round()]
+    rounds, messages = [Round()], _with_a_user(messages)
     for message in messages:
         current = rounds[-1]
         if message.role == "user":
@@ -66,7 +74,7 @@ def rounds_of(messages: list[ChatMessage]) -> list[Round]:
     last = rounds[-1]
     if missing := [call.id for call in last.calls if call.id not in last.results]:
         raise InvalidInput(f"The call {missing[0]} has no result. Add a tool message for it.", param="messages")
-    spoken = [message.role for message in messages if message.role not in ("system", "developer")]
+    spoken = [message.role for message in messages if message.role not in _SYSTEM_ROLES]
     if not (last.message or last.attachments) or spoken[-1] == "assistant":
         raise InvalidInput("There is nothing to answer. End with a user message or a tool's result.", param="messages")
     return rounds
