@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import filetype
 import webencodings
@@ -25,9 +26,10 @@ _ACCEPTED = f"Send a picture (such as JPEG, PNG or HEIC), a recording ({RECORDIN
 # Word on the web calls its main part document2.xml.
 _OFFICE_PARTS = {DOCX: r"word/document\d*\.xml", PPTX: r"ppt/presentation\.xml", XLSX: r"xl/workbook\.xml"}
 _CONTROL_BYTES = bytes([*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
-_ZIP_SIGNATURE = b"PK\x03\x04"
+ZIP_SIGNATURE = b"PK\x03\x04"
 # The container of Office's old formats, and of its new ones when they have a password.
-_COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0"
+COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0"
+ENCRYPTED_PART = "EncryptedPackage".encode("utf-16-le")
 # Recorders put sound alone in these video containers.
 _SOUND_CONTAINERS = ("video/mp4", "video/webm", "video/x-matroska", "video/quicktime", "video/3gpp")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
@@ -54,10 +56,10 @@ def identify(data: bytes, name: str) -> MediaType:
         return MediaType("audio", guess)
     if guess == PDF:
         return MediaType("document", PDF)
-    if data.startswith(_ZIP_SIGNATURE) and (office_type := _office_type(data, name)):
-        return MediaType("document", office_type)
-    if data.startswith(_COMPOUND_SIGNATURE):
-        if "EncryptedPackage".encode("utf-16-le") in data:
+    if data.startswith(ZIP_SIGNATURE) and (found_type := office_type(io.BytesIO(data), name)):
+        return MediaType("document", found_type)
+    if data.startswith(COMPOUND_SIGNATURE):
+        if ENCRYPTED_PART in data:
             raise InvalidInput(f"{name} is encrypted. Save a copy without the password.", code="encrypted_file")
         raise UnsupportedMedia(f"{name} is in an old Office format. Save it as DOCX, PPTX or XLSX.")
     found = f"its type is {guess}" if guess else "if it is text, save it as UTF-8, without NUL characters"
@@ -78,15 +80,17 @@ def _is_text(data: bytes) -> bool:
 
 
 def _missed_by_filetype(data: bytes) -> str:
-    """It knows only some of the brands that HEIF and MP4 files open with, and some of MP3's frame headers."""
+    """It knows no 64-bit WAV, only some of the brands of HEIF and MP4 files, and some of MP3's frame headers."""
+    if data[:4] in (b"RF64", b"BW64") and data[8:12] == b"WAVE":
+        return "audio/x-wav"
     if data[4:8] == b"ftyp":
         return "image/heic" if data[8:12] in _HEIF_BRANDS else "audio/mp4"
     return "audio/mpeg" if len(data) > 1 and data[0] == 0xFF and data[1] & 0xE6 == 0xE2 else ""
 
 
-def _office_type(data: bytes, name: str) -> str | None:
+def office_type(archive: BinaryIO, name: str) -> str | None:
     try:
-        members = zipfile.ZipFile(io.BytesIO(data)).namelist()
+        members = zipfile.ZipFile(archive).namelist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise InvalidInput(f"{name} is damaged or cut short. Save it again.", code="unreadable_file") from None
     listing = "\n".join(members)

@@ -6,6 +6,7 @@ from fastapi.security import HTTPBearer
 from starlette.middleware import Middleware
 
 from odel.serving.app import create_base_app
+from odel.stored import GATEWAY_FOLDER
 from odel_gateway.access.gate import Gate
 from odel_gateway.access.origins import OriginPolicy
 from odel_gateway.routes import agents, chat, collections, conversations, facts, files, health, page, voices
@@ -33,6 +34,7 @@ def create_app(settings: GatewaySettings | None = None) -> FastAPI:
         registry=gateway.metrics.registry,
     )
     app.state.gateway = gateway
+    app.state.upload_folder = settings.shared.data_dir / GATEWAY_FOLDER
     app.state.before_shutdown = gateway.stop_turns
     # The gate does the checking. This only gives /docs its field for a key.
     takes_a_key = Depends(HTTPBearer(auto_error=False, description="From `odel keys add`, if there are keys."))

@@ -10,7 +10,7 @@ from fastapi import Depends, Request
 from odel.errors import Unauthorized
 from odel.keys import LOCAL_OWNER
 from odel.serving.draining import Drain
-from odel.stored import GATEWAY_FOLDER
+from odel.stored import GATEWAY_FOLDER, RAG_DATABASE, RAG_FOLDER
 from odel_gateway.access.caller import Caller
 from odel_gateway.access.policy import Policy
 from odel_gateway.access.quotas import Quotas
@@ -24,6 +24,7 @@ from odel_gateway.turns.metrics import Metrics
 from odel_gateway.turns.runner import Runner
 from odel_gateway.turns.starter import Starter
 from odel_gateway.turns.stateless import StatelessCache
+from odel_gateway.turns.sweep import sweep_rag, sweep_store
 from odel_gateway.turns.triggers import Triggers
 from odel_gateway.upstream import Services
 from odel_gateway.upstream.llm import Llm
@@ -48,6 +49,7 @@ class GatewayState:
         self.library = Library(self.store.collections, self.services.rag, self.services.stt)
         self.stateless = StatelessCache()
         self._warm_up: asyncio.Task[None] | None = None
+        self.sweep: asyncio.Task[None] | None = None
 
     @property
     def warming_up(self) -> bool:
@@ -58,7 +60,11 @@ class GatewayState:
 
     async def start(self) -> None:
         await self.runner.close_interrupted()
+        await sweep_store(self.store)
         self.services.watch()
+        if self.services.rag.upstream.enabled:
+            shares_folder = (self.settings.shared.data_dir / RAG_FOLDER / RAG_DATABASE).exists()
+            self.sweep = asyncio.create_task(sweep_rag(self.store, self.services.rag, shares_folder=shares_folder))
         self.triggers.start_timers(LOCAL_OWNER)
         if self.settings.warm_up:
             agent = self.starter.with_enabled_tools(self.roster.member(None).agent)
@@ -69,9 +75,9 @@ class GatewayState:
         await self.runner.stop()
 
     async def close(self) -> None:
-        if self._warm_up:
-            self._warm_up.cancel()
-            await asyncio.wait([self._warm_up])
+        for task in filter(None, [self._warm_up, self.sweep]):
+            task.cancel()
+            await asyncio.wait([task])
         await self.stop_turns()
         await self.starter.upkeep.stop()
         await self.roster.close()

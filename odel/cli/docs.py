@@ -61,10 +61,13 @@ def remove(ids: list[str], collection: Collection = "default", url: Url = None) 
 
 
 @app.command()
-def reembed(url: Url = None) -> None:
-    """Give every stored document the vectors of the present embedding model."""
+def reembed(
+    collection: Annotated[str | None, typer.Option("--collection", "-c", help="By default, all of yours.")] = None,
+    url: Url = None,
+) -> None:
+    """Give your documents the vectors of the present embedding model, one collection after another."""
     gateway, done, remaining = connect(url), 0, 1
     while remaining:
-        progress = gateway.reembed()
+        progress = gateway.reembed(collection=collection)
         done, remaining = done + progress.reembedded, progress.remaining
         typer.echo(f"{done} embedded again, {remaining} to go.")

@@ -191,8 +191,10 @@ class AsyncOdel:
             await self._connection.ask(SearchResults, "POST", f"{_collection(collection)}/search", json=body)
         ).results
 
-    async def reembed(self) -> ReembedProgress:
-        return await self._connection.ask(ReembedProgress, "POST", "/collections/reembed")
+    async def reembed(self, *, collection: str | None = None) -> ReembedProgress:
+        """Some of your documents, or of one collection's. Call it until none are `remaining`."""
+        path = "/collections" if collection is None else f"/collections/{path_segment(collection)}"
+        return await self._connection.ask(ReembedProgress, "POST", f"{path}/reembed")
 
     async def _attend(self, start: StartEvent, *, cancel_if_left: bool) -> AsyncGenerator[Event, None]:
         ended = False

@@ -14,6 +14,7 @@ from starlette.datastructures import UploadFile
 from odel.errors import ClientError, InvalidInput, TooLarge
 from odel.serving.errors import invalid_input
 from odel.serving.limits import JsonGauge
+from odel.serving.uploads import read_form
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -57,7 +58,7 @@ async def read_multipart(
     fields, uploads = [], []
     # A field may be a data: URL, so it may be as large as one in JSON.
     largest_field = request.app.state.shared.max_json_mb * 2**20
-    for name, value in (await request.form(max_part_size=largest_field, max_fields=_MOST_FIELDS)).multi_items():
+    for name, value in (await read_form(request, max_part_size=largest_field, max_fields=_MOST_FIELDS)).multi_items():
         if isinstance(value, str):
             if name == "metadata":
                 JsonGauge().feed(value.encode())

@@ -4,12 +4,23 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import Request
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from odel.errors import InvalidInput
 from odel.serving.bodies import documented, is_multipart, read_json, read_multipart
 from odel.wire.rag import LONGEST_ID, DocumentFiles, TextDocuments, UploadFields
 
 DOCUMENTS_BODY = documented(TextDocuments, multipart=UploadFields)
+
+
+class _AnyText(PathConvertor):
+    """Starlette's `path` stops at a line break, which an id may hold."""
+
+    regex = r"[\s\S]*"
+
+
+register_url_convertor("any_text", _AnyText())
+DOCUMENT_ID = "{document_id:any_text}"
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ from typing import Annotated, BinaryIO, Literal, Self
 from pydantic import AfterValidator, BaseModel, Field, Json, JsonValue, field_validator
 from pydantic_core import PydanticCustomError
 
-from odel.errors import InvalidInput, OdelError
+from odel.errors import Conflict, InvalidInput, OdelError
 from odel.wire.common import MOST_CHARACTERS, ErrorInfo, Notice, StrictModel
 from odel.wire.llm import Usage
 
@@ -63,8 +63,16 @@ class DocumentFiles:
     text_field: str | None = None
 
 
-def file_fingerprint(data: bytes, metadata: Metadata, text_field: str | None) -> str:
-    return hashlib.sha256(json.dumps([metadata, text_field], sort_keys=True).encode() + data).hexdigest()
+def file_fingerprint(data: bytes | BinaryIO, metadata: Metadata, text_field: str | None) -> str:
+    """A file is read from where it stands."""
+    digest = hashlib.sha256(json.dumps([metadata, text_field], sort_keys=True).encode())
+    for piece in [data] if isinstance(data, bytes) else iter(lambda: data.read(2**20), b""):
+        digest.update(piece)
+    return digest.hexdigest()
+
+
+def collection_erased() -> Conflict:
+    return Conflict("The collection was erased while these documents were being added.", code="erased")
 
 
 class DocumentInfo(BaseModel):
@@ -102,6 +110,22 @@ class IngestResult(BaseModel):
 
     def refuse(self, name: str, error: OdelError) -> None:
         self.errors.append(DocumentError(name=name, code=error.code, message=error.message))
+
+    def note_erased(self, ids: set[str]) -> None:
+        for document in self.documents:
+            if document.id in ids:
+                self.refuse(document.id, Conflict(f"{document.title} was erased while it was added.", code="erased"))
+        self.documents = [document for document in self.documents if document.id not in ids]
+
+
+class HeldIds(BaseModel):
+    collections: dict[str, list[str]]
+    """The ids of each one's documents, whole or unfinished."""
+
+
+class ReembedRequest(StrictModel):
+    collections: set[str] | None = None
+    """By default all."""
 
 
 class ReembedProgress(BaseModel):

@@ -129,3 +129,17 @@ def test_a_path_is_never_read_and_talk_of_the_tag_stays_text(stack, tmp_path):
     question = "Is it <img> or <img></img> in HTML?"
     assert stack.events(question)[0]["attachments"] == []
     assert question in stack.llm.prompts[0]
+
+
+def test_v1_fetches_a_link_for_the_message_that_gives_it_and_not_for_later_ones(stack, site):
+    def ask(content):
+        messages.append({"role": "user", "content": content})
+        stack.http.post("/v1/chat/completions", json={"model": "odel", "messages": messages}).raise_for_status()
+        messages.append({"role": "assistant", "content": "Fine."})
+        return len(site.hosts)
+
+    stack.restart_gateway(fetch_networks=LOOPBACK)
+    messages, picture = [], [{"type": "image_url", "image_url": {"url": f"{site.url}/photos/a.png"}}]
+    assert [ask(content) for content in (picture, "And?", "So?", picture, "Well?")] == [1, 1, 1, 2, 2]
+    stack.sign_in("another")
+    assert ask("Mine?") == 3

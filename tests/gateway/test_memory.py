@@ -1,5 +1,8 @@
 """The scripted model reads 8,192 tokens of one byte each, and sums a turn up as its "Fact N." sentences."""
 
+from odel_gateway.agent.memory import summaries
+from odel_gateway.store import histories
+from odel_gateway.upstream.llm import Llm
 from tests.support.scripted import Pause
 from tests.support.servers import error_of, wait_until
 from tests.support.stack import notice_codes
@@ -91,3 +94,18 @@ def test_summarised_facts_are_repeated_beside_a_question_about_the_user(stack):
     assert stack.llm.prompts[-1].rpartition("<start_of_turn>user\n")[2].startswith("Why is")
     stack.chat("What is my name?", conversation_id="c")
     assert "- Fact 0." in stack.llm.prompts[-1].rpartition("<start_of_turn>user\n")[2]
+
+
+def test_a_turn_loads_and_counts_no_more_for_coming_late(stack, monkeypatch):
+    counted, loaded, count, exchange = [], [], Llm.count, histories._exchange
+    monkeypatch.setattr(Llm, "count", lambda llm, texts, *tools: counted.extend(texts) or count(llm, texts, *tools))
+    monkeypatch.setattr(histories, "_exchange", lambda *rows: loaded.append(1) or exchange(*rows))
+    monkeypatch.setattr(summaries, "_LINES_PER_COUNT", 4)
+    stack.install(odel="tools = []\nmemory.tokens = 600")
+    costs = []
+    for number in range(100, 136):
+        counted.clear()
+        tell(stack, number, size=60)
+        costs.append(sum(map(len, counted)))
+    assert sum(costs[-8:]) < 1.2 * sum(costs[12:20])
+    assert len(loaded) <= 36

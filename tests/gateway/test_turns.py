@@ -2,12 +2,15 @@
 
 import errno
 import itertools
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+import sqlalchemy
 
 from odel.errors import Unavailable
+from odel.serving.disk_reserve import DiskReserve
 from odel_gateway.store import turns
 from tests.support.scripted import Pause
 from tests.support.servers import Command, answers, error_of, events_of, free_ports, wait_until
@@ -163,6 +166,10 @@ def test_a_full_disk_fails_the_turn_and_harms_nothing(stack, pause, monkeypatch)
         pause.set()
         whole = early + list(events)
         assert error_of(stack.refusal("more", [("a.txt", b"text")], conversation_id="c"), 507)["code"] == "disk_full"
+        assert (stack.http.get("/conversations/c").json()["active_turn"], status_of(stack, early[0])) == (
+            None,
+            "failed",
+        )
     check_turn(whole)
     assert (whole[-1]["text"], whole[-1]["error"]["code"]) == ("Half", "disk_full")
     assert list((stack.shared.data_dir / "gateway" / "files").iterdir()) == []
@@ -170,3 +177,35 @@ def test_a_full_disk_fails_the_turn_and_harms_nothing(stack, pause, monkeypatch)
     conversation = stack.http.get("/conversations/c").json()
     assert [message["text"] for message in conversation["messages"]] == ["first", "Half", "second", "Fine."]
     assert (conversation["active_turn"], status_of(stack, early[0])) == (None, "failed")
+
+
+def test_the_room_that_is_kept_for_erasing_is_given_up_only_on_a_full_disk(tmp_path):
+    def erase():
+        sizes.append(os.fstat(reserve._file.fileno()).st_size)
+        if is_full and sizes[-1]:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    (database := tmp_path / "a.sqlite").write_bytes(b"a")
+    reserve, sizes = DiskReserve(database), []
+    for is_full in (False, True, False):  # noqa: B007
+        reserve.spend_on(erase)
+        reserve.refill()
+    assert (sizes, list(tmp_path.iterdir())) == ([2**20, 2**20, 0, 2**20], [database])
+
+
+def test_done_is_sent_only_once_the_turn_and_its_files_are_on_the_disk(stack, monkeypatch):
+    """A power cut loses what was not synced. SQLite syncs a commit, and all before it, at `synchronous = FULL`."""
+
+    def note_commit(connection):
+        database = connection.connection.driver_connection
+        (has_ended,) = database.execute("SELECT count(*) FROM turns WHERE status != 'running'").fetchone()
+        steps.append(("end" if has_ended else "commit", database.execute("PRAGMA synchronous").fetchone()[0]))
+
+    steps, fsync, full = [], os.fsync, 2
+    monkeypatch.setattr(os, "fsync", lambda file: steps.append(os.fstat(file).st_ino) or fsync(file))
+    sqlalchemy.event.listen(stack.http.app.state.gateway.store.database.engine, "commit", note_commit)
+    done = stack.chat("Keep", [("a.txt", b"text")], speak=True)
+    folder = stack.shared.data_dir / "gateway" / "files"
+    end = next(step for step in steps if step in [("end", 1), ("end", full)])
+    assert (end[1], len(done["audio"]), len(list(folder.iterdir()))) == (full, 1, 2)
+    assert {path.stat().st_ino for path in [folder, *folder.iterdir()]} <= set(steps[: steps.index(end)])

@@ -33,10 +33,8 @@ class Stack:
         self.imagegen = scripted.ScriptedPainter()
         self.tts = scripted.ScriptedSpeaker()
         self.stt = scripted.ScriptedTranscriber()
-        backends = vars(self) | {
-            "llm": self.llm.chat_model(),
-            "rag": Library(folder / "rag", scripted.WordEncoders(), "words"),
-        }
+        self.library = Library(folder / "rag", scripted.WordEncoders(), "words")
+        backends = vars(self) | {"llm": self.llm.chat_model(), "rag": self.library}
         self.servers = {name: serve(name, self.shared, backends[name]) for name in SERVICES}
         self.urls = {name: server.loaded().url for name, server in self.servers.items()}
         self.agents_dir = folder.with_name("agents")

@@ -37,7 +37,8 @@ class TranscriptWriter:
         turn.record.trace.pictures += seen.pictures
         if seen.missed_everything:
             return None
-        self.question = self.question or (prompts.ABOUT_A_DOCUMENT if seen.documents else prompts.ABOUT_A_PICTURE)
+        has_text = bool({"document", "audio"} & set(seen.kinds_of_material))
+        self.question = self.question or (prompts.ABOUT_A_DOCUMENT if has_text else prompts.ABOUT_A_PICTURE)
         turn.record.prompt = self._message = prompts.user_message(self.question, seen.notes)
         if history := await self._memory.history():
             transcript.previous = history[-1]
@@ -56,7 +57,7 @@ class TranscriptWriter:
         laid_out = await self._memory.prompt(self._message, self.question, self._turn.record.trace)
         self.transcript.opening = laid_out.messages
         self._turn.record.prompt = laid_out.reminder + self._message
-        return laid_out.notices
+        return [*self._evidence.reading.notices, *laid_out.notices]
 
     async def add(self, endings: Sequence[Ending]) -> list[NoticeEvent]:
         """The results share the room that is left."""

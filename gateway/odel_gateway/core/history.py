@@ -1,6 +1,6 @@
 """What the agent knows of a conversation's earlier turns."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel
@@ -44,6 +44,8 @@ class Exchange:
     trace: Trace = field(default_factory=Trace)
     summary: Summary | None = None
     sources: Sequence[Source] = ()
+    sizes: dict[Hashable, tuple[int, int]] = field(default_factory=dict, compare=False)
+    """The tokens of its request and its reply, by the model that they were counted for."""
 
 
 def pictures_in(history: Sequence[Exchange]) -> list[Picture]:

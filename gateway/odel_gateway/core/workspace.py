@@ -1,7 +1,7 @@
 """What a turn may read of what is stored, and what it leaves there."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 from odel.media import MediaType
 from odel.wire.files import FileInfo
@@ -14,6 +14,9 @@ from odel_gateway.core.history import Exchange, Summary, Trace
 class Workspace(Protocol):
     """The stored things that belong to the turn's conversation."""
 
+    transcript_tokens: int | None
+    """Where no document can be stored, the room in the prompt for a message's long recordings. Otherwise None."""
+
     async def history(self) -> list[Exchange]: ...
 
     async def save_summary(self, turn_id: str, summary: Summary) -> None:
@@ -21,6 +24,8 @@ class Workspace(Protocol):
         ...
 
     async def read_file(self, file_id: str) -> bytes: ...
+
+    async def open_file(self, file_id: str) -> BinaryIO: ...
 
     async def save_file(self, name: str, media_type: MediaType, data: bytes) -> FileInfo: ...
 

@@ -1,16 +1,17 @@
 """Choosing the passages that are worth their place in the prompt."""
 
-import asyncio
 import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from odel.errors import NotFound
+from odel.wire.events import NoticeEvent
 from odel.wire.rag import LONGEST_QUERY, DocumentInfo, OpeningRequest, SearchRequest, Source
 from odel_gateway.context import TurnContext
 from odel_gateway.core.collection import Collection
 from odel_gateway.documents.questions import SMALL_TALK, WHOLE_FILE, scope_of
+from odel_gateway.documents.searching import search_each
 from odel_gateway.documents.table_rows import rows_asked_about
 from odel_gateway.text.terms import terms
 
@@ -42,10 +43,12 @@ class Reading:
     subjects: list[Subject] = field(default_factory=list)
     """Those of which the user expects all to be read."""
     from_the_start: bool = False
+    notices: list[NoticeEvent] = field(default_factory=list)
 
     def __add__(self, other: "Reading") -> "Reading":
         subjects = self.subjects + [subject for subject in other.subjects if subject not in self.subjects]
-        return Reading(self.sources + other.sources, subjects, self.from_the_start or other.from_the_start)
+        from_the_start = self.from_the_start or other.from_the_start
+        return Reading(self.sources + other.sources, subjects, from_the_start, self.notices + other.notices)
 
 
 async def search(turn: TurnContext, query: str, words: str, *, asked_for: bool = False) -> Reading:
@@ -55,8 +58,16 @@ async def search(turn: TurnContext, query: str, words: str, *, asked_for: bool =
     # The reranker gives a greeting as high a score as many a real question.
     if scope == SMALL_TALK and not (asked_for and collections):
         return Reading()
-    request = SearchRequest(query=query[-LONGEST_QUERY:], limit=_CANDIDATES)
-    found = await asyncio.gather(*(turn.services.rag.search(collection, request) for collection in collections))
+    found, notices = await search_each(
+        turn, collections, SearchRequest(query=query[-LONGEST_QUERY:], limit=_CANDIDATES)
+    )
+    return await _choose(turn, query, words, scope, found) + Reading(notices=notices)
+
+
+async def _choose(
+    turn: TurnContext, query: str, words: str, scope: str, by_collection: dict[Collection, list[Source]]
+) -> Reading:
+    collections, found = list(by_collection), list(by_collection.values())
     relevant = _relevant(query, found, _FAINT_SCORE if turn.request.collections else _LOWEST_SCORE)
     named = await _named_in(turn, collections, f"{words} {query}")
     if scope == WHOLE_FILE and (meant := named or await _likeliest(turn, collections, relevant)):

@@ -1,3 +1,5 @@
+import asyncio
+from dataclasses import replace
 from typing import Annotated
 from urllib.parse import quote
 
@@ -11,10 +13,14 @@ from odel.wire.common import Page, PageLimit
 from odel_gateway.roster.member import Member, Value
 from odel_gateway.routes.replies import stream_events
 from odel_gateway.state import Asker, Gateway, GatewayState, Owner
+from odel_gateway.store.files import NewFile
 from odel_gateway.turns.attachments import inspect
 from odel_gateway.upstream import DEFAULT_BACKEND
 
 router = APIRouter(prefix="/agents", tags=["agents"])
+
+# No character takes over four.
+_MOST_TEXT_BYTES = 4 * LONGEST_TEXT
 
 
 @router.get("")
@@ -63,20 +69,23 @@ def _member(gateway: GatewayState, name: str) -> Member:
 async def _read_value(request: Request, *, wants_picture: bool) -> Value:
     try:
         body, uploads = await read_any(request, InputValue)
-        files = [await inspect(upload.filename or "file", await upload.read()) for upload in uploads[:2]]
+        if len(uploads) + (body.text is not None) != 1:
+            raise InvalidInput("Send exactly one 'text' or one 'file'.", param="file" if wants_picture else "text")
+        file = await inspect(uploads[0].filename or "file", uploads[0].file) if uploads else None
+        if wants_picture:
+            if file and file.media_type.kind == "image":
+                return replace(file, data=await asyncio.to_thread(file.opened().read))
+            raise InvalidInput("This input takes a picture. Send one with -F file=@NAME.", param="file")
+        return await asyncio.to_thread(_text_of, file) if file else body.text or ""
     finally:
         await request.close()
-    if len(files) + (body.text is not None) != 1:
-        raise InvalidInput("Send exactly one 'text' or one 'file'.", param="file" if wants_picture else "text")
-    if wants_picture:
-        if files and files[0].media_type.kind == "image":
-            return files[0]
-        raise InvalidInput("This input takes a picture. Send one with -F file=@NAME.", param="file")
-    if body.text is not None:
-        return body.text
-    if files[0].media_type.name != TEXT:
+
+
+def _text_of(file: NewFile) -> str:
+    if file.media_type.name != TEXT:
         raise InvalidInput("This input takes text. Send 'text', or a plain text file.", param="file")
-    if len(text := decode_text(files[0].data)) > LONGEST_TEXT:
+    data = file.opened().read(_MOST_TEXT_BYTES + 1)
+    if len(data) > _MOST_TEXT_BYTES or len(text := decode_text(data)) > LONGEST_TEXT:
         raise TooLarge(
             f"An input takes {LONGEST_TEXT:,} characters. Put a longer text into a collection.", param="file"
         )

@@ -32,16 +32,16 @@ async def chat(
     """Run one turn. The answer is a stream of events or, with `stream` false, the last of them as JSON."""
     try:
         body, files = await read_any(request, ChatRequest)
-        uploads = [(file.filename or "file", await file.read()) for file in files]
+        uploads = [(file.filename or "file", file.file) for file in files]
+        log = await gateway.chat.send(caller.owner, body, uploads, idempotency_key or None)
     finally:
         await request.close()
-    log = await gateway.chat.send(caller.owner, body, uploads, idempotency_key or None)
     return await answer(request, caller, log, stream=body.stream)
 
 
 @router.get("/turns/{turn_id}")
 async def get_turn(turn_id: str, gateway: Gateway, caller: Asker) -> TurnInfo:
-    return caller.signed(await gateway.store.turns.get(caller.owner, turn_id))
+    return caller.signed(gateway.runner.as_it_stands(await gateway.store.turns.get(caller.owner, turn_id)))
 
 
 @router.get("/turns/{turn_id}/events", response_model=TurnEvent, response_class=_Events)

@@ -3,7 +3,7 @@ from fastapi import APIRouter, Request, Response
 from odel.errors import InvalidInput
 from odel.serving.bodies import documented, read_fields
 from odel.serving.disconnects import while_connected
-from odel.serving.documents import DOCUMENTS_BODY, read_documents
+from odel.serving.documents import DOCUMENT_ID, DOCUMENTS_BODY, read_documents
 from odel.wire.common import Page, PageLimit
 from odel.wire.gateway import CollectionInfo, Name
 from odel.wire.rag import DocumentInfo, IngestResult, ReembedProgress, SearchRequest, SearchResults
@@ -20,9 +20,16 @@ async def list_collections(
 
 
 @router.post("/reembed")
-async def reembed(request: Request, gateway: Gateway) -> ReembedProgress:
-    """Give some of the documents that another model embedded the vectors of the present one."""
-    return await while_connected(request, gateway.services.rag.reembed())
+async def reembed(request: Request, gateway: Gateway, owner: Owner) -> ReembedProgress:
+    """Give some of your documents that another model embedded the vectors of the present one, by collection."""
+    return await while_connected(request, gateway.services.rag.reembed(await gateway.store.collections.ids_of(owner)))
+
+
+@router.post("/{name}/reembed")
+async def reembed_collection(name: str, request: Request, gateway: Gateway, owner: Owner) -> ReembedProgress:
+    """The same, in one collection."""
+    collection = await gateway.store.collections.get(owner, name)
+    return await while_connected(request, gateway.services.rag.reembed({collection.id}))
 
 
 @router.delete("/{name}", status_code=204)
@@ -49,9 +56,9 @@ async def list_documents(
     return await gateway.services.rag.documents(await gateway.store.collections.get(owner, name), limit, cursor)
 
 
-@router.delete("/{name}/documents/{document_id:path}", status_code=204)
+@router.delete("/{name}/documents/" + DOCUMENT_ID, status_code=204)
 async def delete_document(name: str, document_id: str, gateway: Gateway, owner: Owner) -> None:
-    await gateway.services.rag.remove_document(await gateway.store.collections.get(owner, name), document_id)
+    await gateway.library.delete_document(owner, name, document_id)
 
 
 @router.post("/{name}/search", openapi_extra=documented(SearchRequest))

@@ -19,7 +19,10 @@ async def list_conversations(
 
 @router.get("/{conversation_id}")
 async def get_conversation(conversation_id: str, gateway: Gateway, caller: Asker) -> Conversation:
-    return caller.signed(await gateway.store.conversations.get(caller.owner, conversation_id))
+    conversation = await gateway.store.conversations.get(caller.owner, conversation_id)
+    if conversation.active_turn and gateway.runner.has_unstored_end(conversation.active_turn.id):
+        conversation.active_turn = None
+    return caller.signed(conversation)
 
 
 @router.patch("/{conversation_id}", openapi_extra=documented(ConversationChange))

@@ -25,10 +25,10 @@ async def upload_file(request: Request, gateway: Gateway, caller: Asker) -> File
     try:
         _, uploads = await read_any(request, StrictModel)
         upload = only_upload(uploads, "file")
-        file = await inspect(upload.filename or "file", await upload.read())
+        file = await inspect(upload.filename or "file", upload.file)
+        return caller.signed(await gateway.store.files.add(caller.owner, file))
     finally:
         await request.close()
-    return caller.signed(await gateway.store.files.add(caller.owner, file))
 
 
 @router.get("/{file_id}")

@@ -8,7 +8,7 @@ from odel.wire.common import Page
 from odel.wire.gateway import CollectionInfo
 from odel_gateway.core.collection import Collection
 from odel_gateway.core.ids import new_id
-from odel_gateway.store.database import Repository, transaction
+from odel_gateway.store.database import Repository, erasure, transaction
 from odel_gateway.store.schema import CollectionRow, FileUseRow
 
 
@@ -48,6 +48,15 @@ class Collections(Repository):
         return Page.cut(found, limit, lambda collection: collection.name)
 
     @transaction
+    def ids_of(self, session: Session, owner: str) -> set[str]:
+        """Those of the owner's conversations too."""
+        return set(session.scalars(select(CollectionRow.id).filter_by(owner=owner)))
+
+    @transaction
+    def knows_any(self, session: Session, ids: set[str]) -> bool:
+        return not ids.isdisjoint(session.scalars(select(CollectionRow.id)))
+
+    @erasure
     def delete(self, session: Session, collection: Collection) -> None:
         session.execute(delete(CollectionRow).filter_by(id=collection.id))
 

@@ -7,18 +7,21 @@ from sqlalchemy.orm import Session
 from odel.errors import InvalidInput, NotFound
 from odel.wire.common import Page
 from odel.wire.gateway import Conversation, ConversationSummary, StoredCall, StoredMessage
-from odel.wire.rag import Source
-from odel_gateway.core.history import Exchange, Summary, Trace
-from odel_gateway.store.database import Repository, transaction
+from odel_gateway.core.history import Trace
+from odel_gateway.store.database import Database, Repository, erasure, transaction
 from odel_gateway.store.files import file_info
+from odel_gateway.store.histories import Histories
 from odel_gateway.store.schema import ConversationRow, FileRow, FileUseRow, MessageRow, TurnRow
 from odel_gateway.store.turns import turn_info
-from odel_gateway.text.marks import without_citations
 
 _BATCH = 500
 
 
 class Conversations(Repository):
+    def __init__(self, database: Database, histories: Histories) -> None:
+        super().__init__(database)
+        self._histories = histories
+
     @transaction
     def key_of(self, session: Session, owner: str, name: str) -> str:
         return _find(session, owner, name).key
@@ -56,45 +59,28 @@ class Conversations(Repository):
         return Conversation(**dict(_summary(row)), messages=messages, active_turn=active_turn)
 
     @transaction
-    def history(self, session: Session, key: str) -> list[Exchange]:
-        """The turns that have ended."""
-        messages = {(message.turn, message.role): message for message in _messages(session, key)}
-        ended = select(TurnRow).where(TurnRow.conversation == key, TurnRow.status != "running")
-        return [
-            Exchange(
-                words=question.text,
-                prompt=question.prompt or question.text,
-                reply=_as_the_model_wrote_it(messages[turn.id, "assistant"]),
-                sources=[Source.model_validate(source) for source in messages[turn.id, "assistant"].sources],
-                turn_id=turn.id,
-                trace=Trace.model_validate(turn.trace or {}),
-                summary=Summary.model_validate(turn.summary) if turn.summary else None,
-            )
-            for turn in session.scalars(ended.order_by(TurnRow.position))
-            if (question := messages[turn.id, "user"])
-        ]
-
-    @transaction
     def rename(self, session: Session, owner: str, name: str, title: str) -> ConversationSummary:
         row = _find(session, owner, name)
         row.title = title
         return _summary(row)
 
-    @transaction
+    @erasure
     def delete(self, session: Session, key: str) -> list[str]:
         """The ids of the files that went with it."""
         file_ids = _release_files(
             session, key, set(session.scalars(select(FileUseRow.file).filter_by(conversation=key)))
         )
+        self._histories.forget(key)
         session.execute(delete(ConversationRow).filter_by(key=key))
         return file_ids
 
-    @transaction
+    @erasure
     def trim(self, session: Session, owner: str, name: str, keep_turns: int) -> list[str]:
         """Remove all but the newest turns. Returns the ids of the files that went with them."""
         key = _find(session, owner, name).key
         old = select(TurnRow.id).filter_by(conversation=key).order_by(TurnRow.position.desc()).offset(keep_turns)
         before = _files_in(session, key)
+        self._histories.forget(key)
         session.execute(delete(TurnRow).where(TurnRow.id.in_(old)))
         return _release_files(session, key, before - _files_in(session, key))
 
@@ -157,8 +143,3 @@ def _read_cursor(cursor: str) -> tuple[datetime, str]:
         return datetime.fromisoformat(time).astimezone(UTC), name
     except (ValueError, OverflowError):
         raise InvalidInput("That is not a cursor. Pass on a page's next_cursor unchanged.", param="cursor") from None
-
-
-def _as_the_model_wrote_it(reply: MessageRow) -> str:
-    """Shown its citations, the model would imitate them, and its cached prompt would no longer match."""
-    return without_citations(reply.text) if reply.sources else reply.text

@@ -1,9 +1,12 @@
 import asyncio
 import functools
+import sqlite3
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import alembic.command
 import alembic.config
@@ -11,10 +14,12 @@ import alembic.util
 import sqlalchemy
 from sqlalchemy.orm import Session
 
+from odel.serving.disk_reserve import DiskReserve
 from odel.stored import from_a_newer_odel
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+Kind = Literal["lazy", "durable", "ending", "erasure"]
 
 
 class Database:
@@ -32,17 +37,39 @@ class Database:
                 alembic.command.upgrade(config, "head")
         except alembic.util.CommandError as error:
             raise from_a_newer_odel(file) from error
+        self._reserve = DiskReserve(file)
+        self._log_holds_erased = False
 
-    async def run(self, work: Callable[[Session], Result]) -> Result:
-        def in_transaction() -> Result:
-            with Session(self.engine, expire_on_commit=False) as session, session.begin():
-                return work(session)
+    async def run(self, work: Callable[[Session], Result], kind: Kind = "durable") -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, self._run, work, kind)
 
-        return await asyncio.get_running_loop().run_in_executor(self._thread, in_transaction)
+    def _run(self, work: Callable[[Session], Result], kind: Kind) -> Result:
+        def attempt() -> Result:
+            with self.engine.connect() as connection:
+                # In WAL mode NORMAL loses nothing when the process dies, and FULL nothing when the power does.
+                connection.connection.cursor().execute(f"PRAGMA synchronous = {'NORMAL' if kind == 'lazy' else 'FULL'}")
+                with Session(connection, expire_on_commit=False) as session, session.begin():
+                    return work(session)
+
+        result = self._reserve.spend_on(attempt) if kind in ("ending", "erasure") else attempt()
+        if kind == "erasure" or (kind == "ending" and self._log_holds_erased):
+            self._empty_log()
+        if kind in ("ending", "erasure"):
+            self._reserve.refill()
+        return result
+
+    def _empty_log(self) -> None:
+        """It still has the pages as they were. If a backup or a full disk is in the way, the next turn tries again."""
+        self._log_holds_erased = True
+        with suppress(sqlite3.OperationalError), closing(self.engine.raw_connection()) as connection:
+            cursor = connection.cursor()
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._log_holds_erased = any(is_busy for is_busy, *_ in cursor.fetchall())
 
     def close(self) -> None:
         self._thread.shutdown()
         self.engine.dispose()
+        self._reserve.close()
 
 
 class Repository:
@@ -53,21 +80,35 @@ class Repository:
 Self = TypeVar("Self", bound=Repository)
 
 
-def transaction(
-    method: Callable[Concatenate[Self, Session, Arguments], Result],
-) -> Callable[Concatenate[Self, Arguments], Coroutine[Any, Any, Result]]:
-    """Make a method that takes a session into a coroutine that runs as one transaction."""
+@dataclass(frozen=True)
+class _Transactional:
+    kind: Kind
 
-    @functools.wraps(method)
-    async def call(self: Self, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return await self.database.run(lambda session: method(self, session, *args, **kwargs))
+    def __call__(
+        self, method: Callable[Concatenate[Self, Session, Arguments], Result]
+    ) -> Callable[Concatenate[Self, Arguments], Coroutine[Any, Any, Result]]:
+        """Make a method that takes a session into a coroutine that runs as one transaction."""
 
-    return call
+        @functools.wraps(method)
+        async def call(repository: Self, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+            return await repository.database.run(
+                lambda session: method(repository, session, *args, **kwargs), self.kind
+            )
+
+        return call
+
+
+transaction = _Transactional("durable")
+lazy_transaction = _Transactional("lazy")
+"""It does not wait for the disk. The next durable one takes it along."""
+ending = _Transactional("ending")
+"""It works on a full disk, for which it may be run twice."""
+erasure = _Transactional("erasure")
+"""As `ending`, and it leaves no copy of what it removes."""
 
 
 def _configure(connection: Any, _: object) -> None:
     # The driver would commit before each CREATE, so a migration could be left half done. BEGIN is ours to send.
     connection.isolation_level = None
-    # In WAL mode, NORMAL loses nothing when the process dies, and spares each streamed token an fsync.
-    for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
+    for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON", "fullfsync = ON"):
         connection.execute(f"PRAGMA {pragma}")

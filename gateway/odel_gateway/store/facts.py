@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from odel.errors import NotFound, TooLarge
 from odel.wire.gateway import Fact
 from odel_gateway.core.ids import new_id
-from odel_gateway.store.database import Repository, transaction
+from odel_gateway.store.database import Repository, erasure, transaction
 from odel_gateway.store.schema import FactRow
 
 MOST_FACTS = 200
@@ -28,11 +28,11 @@ class Facts(Repository):
             raise TooLarge(f"{MOST_FACTS} facts are remembered already. Erase some first.", code="too_many_facts")
         session.add(FactRow(id=new_id("fact"), owner=owner, text=text))
 
-    @transaction
+    @erasure
     def delete(self, session: Session, owner: str, fact_id: str) -> None:
         if not session.scalar(delete(FactRow).filter_by(owner=owner, id=fact_id).returning(FactRow.id)):
             raise NotFound(f"There is no fact '{fact_id}'. GET /facts lists them.")
 
-    @transaction
+    @erasure
     def delete_all(self, session: Session, owner: str) -> None:
         session.execute(delete(FactRow).filter_by(owner=owner))

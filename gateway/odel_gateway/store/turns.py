@@ -1,20 +1,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from odel.errors import Conflict, NotFound
 from odel.wire.events import EVENT, DoneEvent, Event, StartEvent
 from odel.wire.files import FileInfo
 from odel.wire.gateway import ChatRequest, TurnInfo
-from odel_gateway.core.history import Summary
 from odel_gateway.core.ids import new_id
 from odel_gateway.core.workspace import TurnRecord
-from odel_gateway.store.database import Database, Repository, transaction
-from odel_gateway.store.files import Files, NewFile
-from odel_gateway.store.schema import ConversationRow, EventRow, FileUseRow, MessageRow, TurnRow, now
+from odel_gateway.store.database import Database, Repository, ending, erasure, lazy_transaction, transaction
+from odel_gateway.store.files import Files, NewFile, no_file
+from odel_gateway.store.histories import Histories
+from odel_gateway.store.schema import ConversationRow, EventRow, FileRow, FileUseRow, MessageRow, TurnRow, now
 
 _TITLE_CHARACTERS = 60
 
@@ -41,23 +42,27 @@ class LastTurn:
 
 
 class Turns(Repository):
-    def __init__(self, database: Database, files: Files) -> None:
+    def __init__(self, database: Database, files: Files, histories: Histories) -> None:
         super().__init__(database)
         self._files = files
+        self._histories = histories
 
-    @transaction
-    def begin(self, session: Session, new: NewTurn) -> tuple[str, StartEvent]:
+    async def begin(self, new: NewTurn) -> tuple[str, StartEvent]:
         """Commit the user's message, its files and the first event together. Returns the conversation's key too."""
-        key = _touch_conversation(session, new)
-        files = [
-            self._files.insert(session, new.owner, file) if isinstance(file, NewFile) else file
-            for file in [*new.attachments, *new.inputs]
-        ]
+        uploads = [file for file in [*new.attachments, *new.inputs] if isinstance(file, NewFile)]
+        return await self._files.add_and(new.owner, uploads, partial(self._begin, new), "lazy")
+
+    def _begin(self, new: NewTurn, session: Session, added: list[FileInfo]) -> tuple[str, StartEvent]:
+        key, uploads = _touch_conversation(session, new), iter(added)
+        files = [next(uploads) if isinstance(file, NewFile) else file for file in [*new.attachments, *new.inputs]]
         file_ids = [file.id for file in files]
         for file_id in file_ids:
+            # It may have been erased since it was looked up.
+            if session.get(FileRow, file_id) is None:
+                raise no_file(file_id)
             session.merge(FileUseRow(conversation=key, file=file_id))
         if new.replaces:
-            session.execute(delete(TurnRow).filter_by(id=new.replaces))
+            self._delete_last(session, new.replaces)
         turn = TurnRow(
             id=new_id("turn"),
             owner=new.owner,
@@ -83,14 +88,18 @@ class Turns(Repository):
         _append(session, 1, [start])
         return key, start
 
-    @transaction
+    @lazy_transaction
     def append(self, session: Session, first_number: int, events: list[Event]) -> None:
         _append(session, first_number, events)
 
-    @transaction
+    @ending
     def finish(self, session: Session, number: int, done: DoneEvent, record: TurnRecord) -> None:
+        """Does nothing if an earlier attempt succeeded, or if the turn has been erased since that failed."""
+        turn = session.get(TurnRow, done.turn_id)
+        if turn is None or turn.status != "running":
+            return
         _append(session, number, [done])
-        turn = session.get_one(TurnRow, done.turn_id)
+        self._histories.note_ended(turn.conversation)
         turn.status, turn.trace = done.status, record.trace.model_dump()
         question = session.scalars(select(MessageRow).filter_by(turn=turn.id, role="user")).one()
         question.text = question.text or record.words or done.transcript or ""
@@ -102,10 +111,6 @@ class Turns(Repository):
         session.add(
             MessageRow(id=new_id("msg"), turn=turn.id, role="assistant", text=done.text, files=files, sources=sources)
         )
-
-    @transaction
-    def save_summary(self, session: Session, turn_id: str, summary: Summary) -> None:
-        session.execute(update(TurnRow).filter_by(id=turn_id).values(summary=summary.model_dump()))
 
     @transaction
     def begun_after(self, session: Session, owner: str, conversation_id: str, time: datetime) -> TurnInfo | None:
@@ -136,17 +141,20 @@ class Turns(Repository):
 
     @transaction
     def last(self, session: Session, conversation_key: str) -> LastTurn:
-        turns = list(
-            session.scalars(select(TurnRow).filter_by(conversation=conversation_key).order_by(TurnRow.position))
-        )
-        if not turns:
+        turns = select(TurnRow).filter_by(conversation=conversation_key)
+        if (last := session.scalar(turns.order_by(TurnRow.position.desc()).limit(1))) is None:
             raise Conflict("The conversation has no turn left. Send a message first.", code="no_turn")
-        request = ChatRequest.model_validate(turns[-1].request)
-        earlier = {file_id for turn in turns[:-1] for file_id in turn.request["attachments"]}
-        return LastTurn(turns[-1].id, request, [file_id for file_id in request.attachments if file_id not in earlier])
+        request = ChatRequest.model_validate(last.request)
+        others = session.scalars(turns.where(TurnRow.id != last.id)).all() if request.attachments else []
+        earlier = {file_id for turn in others for file_id in turn.request["attachments"]}
+        return LastTurn(last.id, request, [file_id for file_id in request.attachments if file_id not in earlier])
 
-    @transaction
-    def delete(self, session: Session, turn_id: str) -> None:
+    @erasure
+    def delete_last(self, session: Session, turn_id: str) -> None:
+        self._delete_last(session, turn_id)
+
+    def _delete_last(self, session: Session, turn_id: str) -> None:
+        self._histories.note_last_removed(session.get_one(TurnRow, turn_id))
         session.execute(delete(TurnRow).filter_by(id=turn_id))
 
 

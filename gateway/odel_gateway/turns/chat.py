@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, ExitStack, suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -54,28 +54,38 @@ class Chat:
         async with self._runner.exclusive(owner, conversation_id):
             key = await self._store.conversations.key_of(owner, conversation_id)
             last = await self._store.turns.last(key)
+            await self._starter.upkeep.stop_for(key)
             if collection := await self._store.collections.find(owner, conversation_key=key):
                 for file_id in last.own_attachments:
                     with suppress(NotFound):
                         await self._services.rag.remove_document(collection, file_id)
-            await self._store.turns.delete(last.id)
+            await self._store.turns.delete_last(last.id)
 
     async def erase(self, owner: str, conversation_id: str) -> None:
         """Documents go first: if rag is down, nothing is erased, and nothing is left where no request can reach it."""
-        key = await self._store.conversations.key_of(owner, conversation_id)
-        await self._runner.cancel_in(owner, conversation_id)
-        async with self._runner.exclusive(owner, conversation_id):
+        async with self._runner.seized(owner, conversation_id):
+            key = await self._store.conversations.key_of(owner, conversation_id)
+            await self._starter.upkeep.stop_for(key)
             if collection := await self._store.collections.find(owner, conversation_key=key):
                 await self._services.rag.remove_collection(collection)
             await self._store.files.erase(await self._store.conversations.delete(key))
 
     async def erase_file(self, owner: str, file_id: str) -> None:
-        """With the passages that conversations made of it."""
-        if (await self._store.files.get(owner, file_id)).kind != "image":
-            for collection in await self._store.collections.of_conversations_using(file_id):
-                with suppress(NotFound):
-                    await self._services.rag.remove_document(collection, file_id)
-        await self._store.files.delete(owner, file_id)
+        """With what conversations hold of it. A turn that is running in one of them could quote it, and is stopped."""
+        file, is_deleted = await self._store.files.get(owner, file_id), False
+        # It goes round again if the file is attached to yet another conversation meanwhile.
+        while not is_deleted:
+            async with AsyncExitStack() as held:
+                conversations = await self._store.attachments.conversations_with(file_id)
+                # In one order, so that two erasures never wait for each other.
+                for conversation_id in sorted(conversations):
+                    await held.enter_async_context(self._runner.seized(owner, conversation_id))
+                if file.kind != "image":
+                    for collection in await self._store.collections.of_conversations_using(file_id):
+                        with suppress(NotFound):
+                            await self._services.rag.remove_document(collection, file_id)
+                is_deleted = await self._store.attachments.delete_file(file_id, conversations)
+        await self._store.files.erase([file_id])
 
     async def _start(
         self, owner: str, conversation_id: str, request: ChatRequest, uploads: Sequence[Upload] = (), **options: Any

@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from odel.errors import Conflict, Unavailable
+from odel.errors import Conflict, DiskFull, Unavailable, explain
 from odel.wire.events import Timings
+from odel.wire.gateway import TurnInfo
 from odel.wire.llm import Usage
 from odel_gateway.core.workspace import TurnRecord
 from odel_gateway.store.turns import Turns
@@ -13,6 +14,7 @@ from odel_gateway.turns.live_turn import LiveTurn
 from odel_gateway.turns.log import EventLog
 
 _INTERRUPTED = Unavailable("The gateway stopped during this turn. Retry it.", code="interrupted")
+_STORE_AGAIN_S = 1
 
 
 class Runner:
@@ -20,7 +22,8 @@ class Runner:
         self._turns = turns
         self._by_id: dict[str, LiveTurn] = {}
         self._by_conversation: dict[tuple[str, str], LiveTurn] = {}
-        self._claimed: set[tuple[str, str]] = set()
+        self._claimed: dict[tuple[str, str], asyncio.Event] = {}
+        self._storing: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
     async def exclusive(self, owner: str, conversation_id: str) -> AsyncIterator[None]:
@@ -30,19 +33,37 @@ class Runner:
         if key in self._claimed or (running and not running.log.done):
             remedy = f"Wait for it, or POST /turns/{running.log.start.turn_id}/cancel" if running else "Wait for it"
             raise Conflict(f"Conversation '{conversation_id}' is in a turn. {remedy}.", code="turn_in_progress")
-        self._claimed.add(key)
-        try:
+        async with self._claim(key):
             if running:
                 await running.ensure_stored()
                 self._forget(owner, running)
             yield
-        finally:
-            self._claimed.discard(key)
+
+    @asynccontextmanager
+    async def seized(self, owner: str, conversation_id: str) -> AsyncIterator[None]:
+        """As `exclusive`, for erasing: it stops a turn that runs or is just starting, and a full disk is no bar."""
+        key = (owner, conversation_id)
+        while released := self._claimed.get(key):
+            await released.wait()
+        async with self._claim(key):
+            if running := self._by_conversation.get(key):
+                await self.cancel(running.log.start.turn_id)
+                await self._try_to_store(owner, running)
+            yield
 
     def track(self, owner: str, turn: LiveTurn) -> None:
         start = turn.log.start
         self._by_id[start.turn_id] = self._by_conversation[owner, start.conversation_id] = turn
-        turn.task.add_done_callback(lambda _: self._forget(owner, turn))
+        turn.task.add_done_callback(lambda _: self._after_end(owner, turn))
+
+    def has_unstored_end(self, turn_id: str) -> bool:
+        return (running := self._by_id.get(turn_id)) is not None and running.log.done is not None and not running.stored
+
+    def as_it_stands(self, turn: TurnInfo) -> TurnInfo:
+        """A turn has ended for its clients even while the disk has no room to say so."""
+        if self.has_unstored_end(turn.id) and (done := self._by_id[turn.id].log.done):
+            return turn.model_copy(update={"status": done.status, "result": done})
+        return turn
 
     def is_busy(self) -> bool:
         return any(not running.log.done for running in self._by_id.values())
@@ -72,14 +93,12 @@ class Runner:
             running.cancel()
             await asyncio.wait([running.task])
 
-    async def cancel_in(self, owner: str, conversation_id: str) -> None:
-        if running := self._by_conversation.get((owner, conversation_id)):
-            await self.cancel(running.log.start.turn_id)
-
     async def stop(self) -> None:
         for running in self._by_id.values():
             running.cancel(_INTERRUPTED)
         await asyncio.gather(*(running.task for running in self._by_id.values()))
+        for task in self._storing:
+            task.cancel()
 
     async def close_interrupted(self) -> None:
         """End the turns that a crash left open, keeping the text that their clients had been sent."""
@@ -87,6 +106,33 @@ class Runner:
             log = await self.log(turn_id)
             done = log.summary("failed", _INTERRUPTED.info(), Usage(), Timings())
             await self._turns.finish(len(log.events) + 1, done, TurnRecord())
+
+    @asynccontextmanager
+    async def _claim(self, key: tuple[str, str]) -> AsyncIterator[None]:
+        self._claimed[key] = asyncio.Event()
+        try:
+            yield
+        finally:
+            self._claimed.pop(key).set()
+
+    def _after_end(self, owner: str, turn: LiveTurn) -> None:
+        async def store_once_there_is_room() -> None:
+            while not turn.stored:
+                await asyncio.sleep(_STORE_AGAIN_S)
+                await self._try_to_store(owner, turn)
+
+        self._forget(owner, turn)
+        if turn.log.done and not turn.stored:
+            self._storing.add(task := asyncio.create_task(store_once_there_is_room()))
+            task.add_done_callback(self._storing.discard)
+
+    async def _try_to_store(self, owner: str, turn: LiveTurn) -> None:
+        try:
+            await turn.ensure_stored()
+        except Exception as error:
+            if not isinstance(explain(error), DiskFull):
+                raise
+        self._forget(owner, turn)
 
     def _forget(self, owner: str, turn: LiveTurn) -> None:
         """A turn whose `done` is not stored yet is still served from memory."""

@@ -69,7 +69,7 @@ class Starter:
         if request.voice:
             await self._services.tts.check_voice(request.voice)
         files = await attachments.gather(
-            self._store.files, Fetcher(self._settings), owner, uploads, request.attachments
+            self._store.files, Fetcher(self._settings).fetch, owner, uploads, request.attachments
         )
         for name in set(agent.collections) - set(equipped.collections):
             await self._store.collections.get(owner, name)

@@ -3,18 +3,24 @@
 import copy
 import hashlib
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from odel.wire.events import DoneEvent, Event
 from odel_gateway.core.calls import Step
 from odel_gateway.core.workspace import TurnRecord
+from odel_gateway.fetching.fetcher import Fetcher
 from odel_gateway.upstream import Services
 
 Result = TypeVar("Result")
+Fetched = tuple[str, bytes]
 
 _MOST_KEPT = 256
+_MOST_BYTES_FETCHED = 64 * 2**20
+_LINK_LIFETIME_S = 3600
 
 
 class NoJournal:
@@ -25,13 +31,41 @@ class NoJournal:
         """The log in memory is all there is."""
 
 
+@dataclass
+class Links:
+    """Those of one request, which fetches each once at most."""
+
+    owner: str
+    fetcher: Fetcher
+    earlier: TTLCache[tuple[str, str], Fetched]
+    _own: dict[str, Fetched] = field(default_factory=dict)
+
+    async def fetch(self, link: str) -> Fetched:
+        if link not in self._own:
+            self._own[link] = self.earlier.get((self.owner, link)) or await self.fetch_anew(link)
+        return self._own[link]
+
+    async def fetch_anew(self, link: str) -> Fetched:
+        fetched = self._own[link] = await self.fetcher.fetch(link)
+        # The cache refuses a file that is larger than itself.
+        with suppress(ValueError):
+            self.earlier[self.owner, link] = fetched
+        return fetched
+
+
 class StatelessCache:
-    """So that each picture and recording is perceived only once, and no tool of the agent's runs twice."""
+    """So that each picture and recording is fetched and perceived only once, and no tool of the agent's runs twice."""
 
     def __init__(self) -> None:
         self.own_steps: LRUCache[tuple[str, str], list[Step]] = LRUCache(_MOST_KEPT)
         """By owner and call: the steps before a call that went to the client, who never saw them."""
         self._kept: LRUCache[tuple[object, ...], Any] = LRUCache(_MOST_KEPT)
+        self._fetched: TTLCache[tuple[str, str], Fetched] = TTLCache(
+            _MOST_BYTES_FETCHED, _LINK_LIFETIME_S, getsizeof=lambda fetched: len(fetched[1]) + 4096
+        )
+
+    def links_for(self, owner: str, fetcher: Fetcher) -> Links:
+        return Links(owner, fetcher, self._fetched)
 
     def services_for(self, owner: str, services: Services) -> Services:
         mine: Any = copy.copy(services)

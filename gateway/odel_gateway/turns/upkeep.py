@@ -37,6 +37,15 @@ class Upkeep:
             task.cancel()
         await self.finished()
 
+    async def stop_for(self, conversation_key: str) -> None:
+        await asyncio.sleep(0)
+        if task := self._tasks.get(conversation_key):
+            task.cancel()
+            await asyncio.wait([task])
+            # One that is cancelled before its first step never reaches its own clean-up.
+            if self._tasks.get(conversation_key) is task:
+                del self._tasks[conversation_key], self._due[conversation_key]
+
     async def _tend(self, conversation_key: str) -> None:
         try:
             while due := self._due.pop(conversation_key, None):

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import BinaryIO
 
 from odel.media import MediaType
 from odel.wire.files import FileInfo
@@ -19,15 +20,19 @@ class StoredWorkspace:
     conversation_key: str
     collection_names: Sequence[str]
     search_own_documents: bool
+    transcript_tokens: int | None = None
 
     async def history(self) -> list[Exchange]:
-        return await self.store.conversations.history(self.conversation_key)
+        return await self.store.histories.of(self.conversation_key)
 
     async def save_summary(self, turn_id: str, summary: Summary) -> None:
-        await self.store.turns.save_summary(turn_id, summary)
+        await self.store.histories.save_summary(self.conversation_key, turn_id, summary)
 
     async def read_file(self, file_id: str) -> bytes:
         return await self.store.files.read(file_id)
+
+    async def open_file(self, file_id: str) -> BinaryIO:
+        return await self.store.files.open(file_id)
 
     async def save_file(self, name: str, media_type: MediaType, data: bytes) -> FileInfo:
         return await self.store.files.add(self.owner, NewFile(name, media_type, data), self.conversation_key)

@@ -1,4 +1,5 @@
 import json
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -13,11 +14,13 @@ from odel.wire.rag import (
     DocumentInfo,
     EmbeddingRequest,
     EmbeddingResponse,
+    HeldIds,
     IngestResult,
     NamedDocuments,
     Opening,
     OpeningRequest,
     ReembedProgress,
+    ReembedRequest,
     SearchRequest,
     SearchResults,
     Source,
@@ -28,20 +31,30 @@ from odel_gateway.upstream.client import Upstream
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
+_CLOCK_ORIGIN = time.time_ns() - time.monotonic_ns()
+
+
+def moment() -> int:
+    """Now, on a clock that never goes back. By it, rag knows an ingest that an erasure has overtaken on the way."""
+    return _CLOCK_ORIGIN + time.monotonic_ns()
+
 
 @dataclass
 class Rag:
     upstream: Upstream
 
-    async def add(self, collection: Collection, documents: TextDocuments | DocumentFiles) -> IngestResult:
+    async def add(
+        self, collection: Collection, documents: TextDocuments | DocumentFiles, asked_at: int | None = None
+    ) -> IngestResult:
         """A batch of which nothing was read is a result too, since it lists each cause."""
         body: dict[str, Any]
+        query = {"asked_at": asked_at or moment()}
         if isinstance(documents, TextDocuments):
             body = {"json": documents.model_dump(mode="json")}
         else:
             fields = {"metadata": json.dumps(documents.metadata), "text_field": documents.text_field or ""}
             body = {"files": [("file", file) for file in documents.files], "data": fields}
-        response = await (await self.upstream.home()).send("POST", _documents(collection), **body)
+        response = await (await self.upstream.home()).send("POST", _documents(collection), params=query, **body)
         if response.is_success:
             return self.upstream.contract.parse(response.content, IngestResult)
         with suppress(ValidationError):
@@ -55,13 +68,20 @@ class Rag:
         return self.upstream.contract.parse(response.content, Page[DocumentInfo])
 
     async def remove_document(self, collection: Collection, document_id: str) -> None:
-        await self._request("DELETE", f"{_documents(collection)}/{path_segment(document_id)}")
+        await self._request(
+            "DELETE", f"{_documents(collection)}/{path_segment(document_id)}", params={"asked_at": moment()}
+        )
 
     async def remove_collection(self, collection: Collection) -> None:
-        await self._request("DELETE", f"/collections/{collection.id}")
+        await self._request("DELETE", f"/collections/{collection.id}", params={"asked_at": moment()})
 
-    async def reembed(self) -> ReembedProgress:
-        response = await self._request("POST", "/collections/reembed")
+    async def held_ids(self, prefix: str) -> dict[str, list[str]]:
+        response = await self._request("GET", "/documents", params={"prefix": prefix})
+        return self.upstream.contract.parse(response.content, HeldIds).collections
+
+    async def reembed(self, collection_ids: set[str]) -> ReembedProgress:
+        body = ReembedRequest(collections=collection_ids).model_dump(mode="json")
+        response = await self._request("POST", "/collections/reembed", json=body)
         return self.upstream.contract.parse(response.content, ReembedProgress)
 
     async def embed(self, texts: str | list[str]) -> EmbeddingResponse:

@@ -1,10 +1,14 @@
+import time
 from contextlib import closing
+from functools import partial
+from typing import Annotated
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 
 from odel.errors import InvalidInput
 from odel.serving.app import create_service_app
-from odel.serving.documents import DOCUMENTS_BODY, read_documents
+from odel.serving.bodies import documented, read_json
+from odel.serving.documents import DOCUMENT_ID, DOCUMENTS_BODY, read_documents
 from odel.serving.jobs import JobContext, JobQueue
 from odel.serving.loading import Loader, ModelSlot, deferred
 from odel.wire.common import Page, PageLimit
@@ -14,11 +18,13 @@ from odel.wire.rag import (
     Embedding,
     EmbeddingRequest,
     EmbeddingResponse,
+    HeldIds,
     IngestResult,
     NamedDocuments,
     Opening,
     OpeningRequest,
     ReembedProgress,
+    ReembedRequest,
     SearchRequest,
     SearchResults,
 )
@@ -26,24 +32,31 @@ from odel_rag.intake import Intake
 from odel_rag.library import Library
 from odel_rag.settings import RagSettings
 
+# They take turns at the model, so a short one does not wait for the end of a long one.
+_INGESTS_AT_ONCE = 4
+_ORDER = "In nanoseconds since 1970; by default now. Erasing also undoes an ingest that was asked for before it."
+AskedAt = Annotated[int | None, Query(ge=1, description=_ORDER)]
+
 
 def create_app(settings: RagSettings | None = None, load: Loader[Library] | None = None) -> FastAPI:
     settings = settings or RagSettings()
     slot = ModelSlot("rag", load or deferred("odel_rag.sentence_encoders", settings))
     # Apart, so that searches go on during a long ingest.
-    ingests = JobQueue("ingest", max_waiting=settings.max_waiting)
+    ingests = JobQueue("ingest", slots=_INGESTS_AT_ONCE, max_waiting=settings.max_waiting)
     searches = JobQueue("search", max_waiting=settings.max_waiting)
     app = create_service_app(settings.shared, slot, ingests, searches)
 
     @app.post("/collections/{collection}/documents", openapi_extra=DOCUMENTS_BODY)
-    async def add_documents(collection: str, request: Request, response: Response) -> IngestResult:
-        library = slot.get().backend
+    async def add_documents(
+        collection: str, request: Request, response: Response, asked_at: AskedAt = None
+    ) -> IngestResult:
+        library, since = slot.get().backend, asked_at or time.time_ns()
         async with read_documents(request) as body:
 
             def ingest(job: JobContext[None]) -> IngestResult:
-                intake = Intake(settings.limits, job.raise_if_cancelled)
+                intake = Intake(settings.limits, partial(library.raise_if_unwanted, collection, job, since))
                 with closing(intake.read(body)) as documents:
-                    library.add(collection, documents, job)
+                    intake.result.note_erased(library.add(collection, documents, job, since))
                 return intake.result.concluded()
 
             result = await ingests.run(request, ingest)
@@ -51,21 +64,27 @@ def create_app(settings: RagSettings | None = None, load: Loader[Library] | None
             response.status_code = InvalidInput.status
         return result
 
-    @app.post("/collections/reembed")
+    @app.post("/collections/reembed", openapi_extra=documented(ReembedRequest))
     async def reembed(request: Request) -> ReembedProgress:
-        return await ingests.run(request, slot.get().backend.reembed)
+        library, body = slot.get().backend, await read_json(request, ReembedRequest)
+        return await ingests.run(request, lambda job: library.reembed(job, body.collections))
+
+    @app.get("/documents")
+    def list_ids(prefix: str = "") -> HeldIds:
+        """In every collection, the ids that begin with `prefix`."""
+        return HeldIds(collections=slot.get().backend.ids_by_collection(prefix))
 
     @app.get("/collections/{collection}/documents")
     def list_documents(collection: str, limit: PageLimit = 100, cursor: str | None = None) -> Page[DocumentInfo]:
         return slot.get().backend.documents(collection, limit, cursor)
 
-    @app.delete("/collections/{collection}/documents/{document_id:path}", status_code=204)
-    def remove_document(collection: str, document_id: str) -> None:
-        slot.get().backend.remove_document(collection, document_id)
+    @app.delete("/collections/{collection}/documents/" + DOCUMENT_ID, status_code=204)
+    def remove_document(collection: str, document_id: str, asked_at: AskedAt = None) -> None:
+        slot.get().backend.remove_document(collection, document_id, asked_at)
 
     @app.delete("/collections/{collection}", status_code=204)
-    def remove_collection(collection: str) -> None:
-        slot.get().backend.remove_collection(collection)
+    def remove_collection(collection: str, asked_at: AskedAt = None) -> None:
+        slot.get().backend.remove_collection(collection, asked_at)
 
     @app.post("/collections/{collection}/search")
     async def search(collection: str, body: SearchRequest, request: Request) -> SearchResults:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -77,9 +77,11 @@ class Database:
         return replaced, added
 
     def delete_document(self, collection: str, document_id: str) -> list[int]:
+        """The keys of its chunks, of which an unfinished document has none."""
+        changes_before = self._db.total_changes
         with self._db:
             keys = self._delete(collection, document_id)
-        if not keys:
+        if self._db.total_changes == changes_before:
             raise _no_document(document_id)
         return keys
 
@@ -103,10 +105,23 @@ class Database:
         chunks = [Passage(*row) for row in self._db.execute(query, [collection, document_id])]
         return Document(self.info(collection, document_id), chunks)
 
-    def outdated(self) -> list[tuple[str, str]]:
+    def outdated(self, among: Collection[str] | None) -> list[tuple[str, str]]:
         """The collection and id of each document that another model embedded."""
         query = "SELECT collection, id FROM documents WHERE embedder < ?1 OR embedder > ?1"
-        return sorted(self._db.execute(query, [self._embedder]))
+        return sorted(row for row in self._db.execute(query, [self._embedder]) if among is None or row[0] in among)
+
+    def is_outdated(self, collection: str, document_id: str) -> bool:
+        query = f"SELECT 1 FROM documents WHERE {_ONE_DOCUMENT} AND embedder != ?"
+        return self._db.execute(query, [collection, document_id, self._embedder]).fetchone() is not None
+
+    def ids_by_collection(self, prefix: str) -> dict[str, list[str]]:
+        """Of unfinished documents too."""
+        query = """
+            SELECT collection, json_group_array(id) FROM (
+                SELECT collection, id FROM documents UNION SELECT collection, document_id FROM unfinished_vectors
+            ) WHERE instr(id, ?) = 1 GROUP BY collection
+        """
+        return {collection: json.loads(ids) for collection, ids in self._db.execute(query, [prefix])}
 
     def other_embedder(self, collection: str) -> str | None:
         query = """

@@ -1,8 +1,10 @@
 """Collections of documents: adding, removing and searching."""
 
 import threading
+import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -10,14 +12,25 @@ import numpy as np
 
 from odel.errors import Conflict
 from odel.serving.data_lock import lock_folder
+from odel.serving.disk_reserve import DiskReserve
 from odel.serving.jobs import JobContext
 from odel.stored import RAG_DATABASE
 from odel.wire.common import Page
-from odel.wire.rag import DocumentInfo, Opening, OpeningRequest, ReembedProgress, SearchRequest, Source
+from odel.wire.rag import (
+    DocumentInfo,
+    Opening,
+    OpeningRequest,
+    ReembedProgress,
+    SearchRequest,
+    Source,
+    collection_erased,
+)
 from odel_rag.database import Database
 from odel_rag.documents import Document
 from odel_rag.encoders import Encoders, Vectors
+from odel_rag.erasures import Erasures
 from odel_rag.keywords import Keywords
+from odel_rag.purging import Purger
 from odel_rag.schema import connect
 from odel_rag.vector_index import VectorIndex, gpu_resources
 
@@ -42,31 +55,64 @@ class Library:
         self._indexes: dict[str, VectorIndex] = {}
         # Held over the database and the indexes together, so they always agree, and never while a model runs.
         self._lock = threading.Lock()
-
-    def add(self, collection: str, documents: Iterable[Document], job: JobContext[None]) -> None:
-        """No text is embedded twice for one document, so sending a batch that was cut off resumes it."""
-        for group in _commit_groups(document for document in documents if self._is_new(collection, document, job)):
-            vectors = self._vectors(collection, group, job)
-            with self._lock:
-                self._put(collection, group, vectors)
-
-    def reembed(self, job: JobContext[None]) -> ReembedProgress:
-        """Some of the documents that another model embedded."""
+        self._erasures = Erasures()
+        self._reserve = DiskReserve(folder / RAG_DATABASE)
+        self._purger = Purger(db, self._lock, self._reserve)
+        # For what a crash, or a release that did not purge, left behind.
         with self._lock:
-            outdated = self._database.outdated()
+            self._purger.purge()
+
+    def add(
+        self, collection: str, documents: Iterable[Document], job: JobContext[None], asked_at: int | None = None
+    ) -> set[str]:
+        """Returns the ids of those that were erased after `asked_at`, and so are not there.
+
+        No text is embedded twice for one document, so sending a batch that was cut off resumes it.
+        """
+        asked_at, ids = asked_at or time.time_ns(), list[str]()
+
+        def is_wanted(document: Document) -> bool:
+            return not self._erasures.since(asked_at, collection, document.info.id)
+
+        def is_new(document: Document) -> bool:
+            self.raise_if_unwanted(collection, job, asked_at)
+            ids.append(document.info.id)
+            with self._lock:
+                return is_wanted(document) and not self._database.holds(collection, document)
+
+        for group in _commit_groups(filter(is_new, documents)):
+            self._embed_and_put(collection, group, job, is_wanted)
+        self.raise_if_unwanted(collection, job, asked_at)
+        with self._lock:
+            return {id_ for id_ in ids if self._erasures.since(asked_at, collection, id_)}
+
+    def raise_if_unwanted(self, collection: str, job: JobContext[None], asked_at: int) -> None:
+        job.raise_if_cancelled()
+        if self._erasures.since(asked_at, collection):
+            raise collection_erased()
+
+    def reembed(self, job: JobContext[None], collections: Collection[str] | None = None) -> ReembedProgress:
+        """Some of the documents that another model embedded. One collection is finished before the next is begun."""
+
+        def is_wanted(collection: str, document: Document) -> bool:
+            # One that was erased or replaced meanwhile must not come back.
+            return self._database.is_outdated(collection, document.info.id)
+
+        with self._lock:
+            outdated = self._database.outdated(collections)
             batch = [(name, self._database.document(name, id_)) for name, id_ in outdated[:_DOCUMENTS_PER_REEMBED]]
         for collection, pairs in groupby(batch, key=lambda pair: pair[0]):
             for group in _commit_groups(document for _, document in pairs):
-                vectors = self._vectors(collection, group, job)
-                with self._lock:
-                    # One that was deleted meanwhile must not come back. The next call takes up the rest of its group.
-                    if all(self._database.chunk_keys(collection, document.info.id, {}) for document in group):
-                        self._put(collection, group, vectors)
-        return ReembedProgress(reembedded=len(batch), remaining=self.count_outdated())
+                self._embed_and_put(collection, group, job, partial(is_wanted, collection))
+        return ReembedProgress(reembedded=len(batch), remaining=self.count_outdated(collections))
 
-    def count_outdated(self) -> int:
+    def count_outdated(self, collections: Collection[str] | None = None) -> int:
         with self._lock:
-            return len(self._database.outdated())
+            return len(self._database.outdated(collections))
+
+    def ids_by_collection(self, prefix: str) -> dict[str, list[str]]:
+        with self._lock:
+            return self._database.ids_by_collection(prefix)
 
     def documents(self, collection: str, limit: int, cursor: str | None) -> Page[DocumentInfo]:
         with self._lock:
@@ -83,16 +129,20 @@ class Library:
             keys = self._database.chunk_keys(collection, request.document_id, {})[: request.limit]
             return Opening(document=info, passages=self._database.sources(keys))
 
-    def remove_document(self, collection: str, document_id: str) -> None:
+    def remove_document(self, collection: str, document_id: str, asked_at: int | None = None) -> None:
         with self._lock:
-            keys = self._database.delete_document(collection, document_id)
+            self._erasures.note(collection, document_id, asked_at or time.time_ns())
+            keys = self._reserve.spend_on(lambda: self._database.delete_document(collection, document_id))
             if collection in self._indexes:
                 self._indexes[collection].remove(keys)
+            self._purger.purge()
 
-    def remove_collection(self, collection: str) -> None:
+    def remove_collection(self, collection: str, asked_at: int | None = None) -> None:
         with self._lock:
-            self._database.delete_collection(collection)
+            self._erasures.note(collection, None, asked_at or time.time_ns())
+            self._reserve.spend_on(lambda: self._database.delete_collection(collection))
             self._indexes.pop(collection, None)
+            self._purger.purge()
 
     def search(self, collection: str, request: SearchRequest) -> list[Source]:
         found = self.candidates(collection, request)
@@ -114,18 +164,16 @@ class Library:
                 rankings.append(self._keywords.matches(collection, request.query, _CANDIDATES_PER_METHOD, among))
             return self._database.sources(fuse(*rankings)[: max(request.limit, _FEWEST_RERANKED)])
 
-    def _is_new(self, collection: str, document: Document, job: JobContext[None]) -> bool:
-        job.raise_if_cancelled()
-        with self._lock:
-            return not self._database.holds(collection, document)
-
-    def _vectors(self, collection: str, documents: list[Document], job: JobContext[None]) -> Vectors:
+    def _embed_and_put(
+        self, collection: str, group: list[Document], job: JobContext[None], is_wanted: Callable[[Document], bool]
+    ) -> None:
+        """`is_wanted` is asked under the lock before each write, so nothing is written once an erasure has answered."""
         known: dict[str, Vectors] = {}
         with self._lock:
-            for document in documents:
+            group = list(filter(is_wanted, group))
+            for document in group:
                 known |= self._database.known_vectors(collection, document.info.id)
-        texts = [chunk.text for document in documents for chunk in document.chunks]
-        missing = [text for text in dict.fromkeys(texts) if text not in known]
+        missing = [text for text in dict.fromkeys(_texts(group)) if text not in known]
         for start in range(0, len(missing), _CHUNKS_PER_COMMIT):
             job.raise_if_cancelled()
             batch = missing[start : start + _CHUNKS_PER_COMMIT]
@@ -134,8 +182,14 @@ class Library:
             # Only a document that is alone in its group takes several rounds.
             if len(missing) > _CHUNKS_PER_COMMIT:
                 with self._lock:
-                    self._database.keep_unfinished(collection, documents[0].info.id, fresh)
-        return np.stack([known[text] for text in texts])
+                    if not is_wanted(group[0]):
+                        return
+                    self._database.keep_unfinished(collection, group[0].info.id, fresh)
+        job.raise_if_cancelled()
+        with self._lock:
+            if group := list(filter(is_wanted, group)):
+                self._put(collection, group, np.stack([known[text] for text in _texts(group)]))
+                self._reserve.refill()
 
     def _put(self, collection: str, documents: list[Document], vectors: Vectors) -> None:
         replaced, added = self._database.put(collection, documents, vectors)
@@ -155,6 +209,10 @@ class Library:
                 index.add(keys, vectors)
             self._indexes[collection] = index
         return self._indexes[collection]
+
+
+def _texts(documents: list[Document]) -> list[str]:
+    return [chunk.text for document in documents for chunk in document.chunks]
 
 
 def _commit_groups(documents: Iterable[Document]) -> Iterable[list[Document]]:

@@ -3,9 +3,9 @@
 Each turn is summed up once, alone. A small model that rewrites one running summary loses a little of it every time.
 """
 
-import itertools
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from odel_gateway.core.history import Exchange, Summary
 from odel_gateway.text.shortening import shortened
@@ -62,6 +62,8 @@ _SUMMARY_TOKENS = 200
 _FACTS_HEADING = "Earlier in this conversation, the user told you this:"
 _GISTS_HEADING = "Your earlier replies were about:"
 _FIRST_PERSON = re.compile(r"\b(I|my|mine|myself|we|our)\b", re.IGNORECASE)
+_LINES_PER_COUNT = 64
+_terms_of = lru_cache(maxsize=20_000)(terms)
 
 
 async def summarise(llm: Llm, exchange: Exchange) -> Summary:
@@ -76,8 +78,7 @@ async def lay_out(llm: Llm, summaries: Sequence[Summary], room: int) -> tuple[st
     """As much as fits `room` tokens, facts before gists and newer before older; and how many facts did not."""
     facts = _newest_facts(summaries)
     gists = list(dict.fromkeys(summary.gist for summary in summaries[::-1] if summary.gist))
-    headings, *sizes = (await llm.count([f"\n\n{_GISTS_HEADING} .\n\n{_FACTS_HEADING}", *facts, *gists])).counts
-    fitting = sum(total <= room - headings for total in itertools.accumulate(size + 1 for size in sizes))
+    fitting = await _how_many_fit(llm, f"\n\n{_GISTS_HEADING} .\n\n{_FACTS_HEADING}", [*facts, *gists], room)
     kept_facts, kept_gists = facts[:fitting][::-1], gists[: max(0, fitting - len(facts))][::-1]
     parts = [f"{_GISTS_HEADING} {'; '.join(kept_gists)}."] if kept_gists else []
     parts += ["\n".join([_FACTS_HEADING, *kept_facts])] if kept_facts else []
@@ -91,13 +92,24 @@ async def reminder(llm: Llm, summaries: Sequence[Summary], words: str, room: int
     in every turn, because each repeat takes time to read and room in the history.
     """
     asked, about_the_user = terms(words) - terms("user"), _FIRST_PERSON.search(words)
-    facts = [fact for fact in _newest_facts(summaries) if about_the_user or asked & terms(fact)]
+    facts = [fact for fact in _newest_facts(summaries) if about_the_user or asked & _terms_of(fact)]
     if not facts:
         return ""
-    ranked = sorted(facts, key=lambda fact: -len(asked & terms(fact)))
-    frame, *sizes = (await llm.count([f"[{_FACTS_HEADING}]\n\n", *ranked])).counts
-    kept = ranked[: sum(total <= room - frame for total in itertools.accumulate(size + 1 for size in sizes))]
+    ranked = sorted(facts, key=lambda fact: -len(asked & _terms_of(fact)))
+    kept = set(ranked[: await _how_many_fit(llm, f"[{_FACTS_HEADING}]\n\n", ranked, room)])
     return "\n".join([f"[{_FACTS_HEADING}", *(fact for fact in facts[::-1] if fact in kept)]) + "]\n\n" if kept else ""
+
+
+async def _how_many_fit(llm: Llm, frame: str, lines: Sequence[str], room: int) -> int:
+    """They are counted a few at a time, since a long conversation has many more than there is room for."""
+    fitting, texts = -1, [frame, *lines]
+    for start in range(0, len(texts), _LINES_PER_COUNT):
+        for size in (await llm.count(texts[start : start + _LINES_PER_COUNT])).counts:
+            # Each but the frame takes a line break too.
+            if (room := room - size - (fitting >= 0)) < 0:
+                return max(fitting, 0)
+            fitting += 1
+    return fitting
 
 
 def _newest_facts(summaries: Sequence[Summary]) -> list[str]:

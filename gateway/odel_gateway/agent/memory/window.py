@@ -43,10 +43,10 @@ class _Layout:
     soon_summarised: int
 
 
-async def require_room_for(llm: Llm, agent: Agent, message: str) -> None:
-    """Refuses a message that could not be answered even without history."""
+async def require_room_for(llm: Llm, agent: Agent, message: str) -> int:
+    """Refuses a message that could not be answered even without history. Returns the tokens that it leaves."""
     counted = await llm.count([agent.system, message], agent.tools)
-    room_left(agent.memory.budget(counted), *counted.counts)
+    return room_left(agent.memory.budget(counted), *counted.counts)
 
 
 class Memory:
@@ -57,6 +57,7 @@ class Memory:
         self._llm = turn.llm
         self._limits = agent.memory
         self._workspace = turn.workspace
+        self._summed_up: dict[tuple[int, int, str], tuple[str, int, str]] = {}
         self._background: tuple[str, list[NoticeEvent]] | None = None
 
     async def history(self) -> list[Exchange]:
@@ -99,10 +100,7 @@ class Memory:
         older, summary, reminder = history[: layout.first_whole], "", ""
         known, notices = await self._known()
         if older and self._limits.summarise:
-            found = await self._summaries(older, _SUMMARIES_AT_ONCE)
-            reminder_room = layout.summary_room // 3
-            summary, facts_left_out = await summaries.lay_out(self._llm, found, layout.summary_room - reminder_room)
-            reminder = await summaries.reminder(self._llm, found, words, reminder_room)
+            summary, facts_left_out, reminder = await self._sum_up(older, layout.summary_room, words)
             if layout.moved:
                 notices.append(
                     _notice("history_summarised", f"The model now has the first {len(older)} turns as a summary.")
@@ -127,6 +125,15 @@ class Memory:
             reminder,
         )
 
+    async def _sum_up(self, older: Sequence[Exchange], room: int, words: str) -> tuple[str, int, str]:
+        """The summary, how many facts it has no room for, and the reminder. A turn's steps mostly share them."""
+        if (key := (len(older), room, words)) not in self._summed_up:
+            found, reminder_room = await self._summaries(older, _SUMMARIES_AT_ONCE), room // 3
+            summary, facts_left_out = await summaries.lay_out(self._llm, found, room - reminder_room)
+            reminder = await summaries.reminder(self._llm, found, words, reminder_room)
+            self._summed_up[key] = summary, facts_left_out, reminder
+        return self._summed_up[key]
+
     async def _known(self) -> tuple[str, list[NoticeEvent]]:
         """As it was when the turn began, so that a fact remembered in one step does not spoil the next one's cache."""
         text, notices = self._background = self._background or await background(self._turn, self._agent)
@@ -137,24 +144,21 @@ class Memory:
     ) -> tuple[int, int, list[tuple[int, int]]]:
         """The room beside the system messages, this turn's size, and that of each earlier turn's request and reply."""
         texts = [self._agent.system, (await self._known())[0], message, _text_of(trace.steps)]
-        texts += [text for past in history for text in (past.prompt + _text_of(past.trace.steps), past.reply)]
+        upstream = self._llm.upstream
+        model = (upstream.name, upstream.model, upstream.endpoint.sees)
+        new = [past for past in history if model not in past.sizes]
+        texts += [text for past in new for text in (past.prompt + _text_of(past.trace.steps), past.reply)]
         counted = await self._llm.count(texts, self._agent.tools)
-        system_size, known_size, message_size, steps_size, *past_sizes = counted.counts
+        system_size, known_size, message_size, steps_size, *new_sizes = counted.counts
         room = room_left(self._limits.budget(counted), system_size, message_size) + message_size - known_size
 
         def unwritten(trace: Trace) -> int:
-            calls, pictures = (
-                sum(len(step.results) for step in trace.steps),
-                pixels.as_pixels(self._turn, trace.pictures),
-            )
-            return _CALL_TOKENS * calls + pixels.PICTURE_TOKENS * len(pictures)
+            calls = sum(len(step.results) for step in trace.steps)
+            return _CALL_TOKENS * calls + pixels.PICTURE_TOKENS * len(pixels.as_pixels(self._turn, trace.pictures))
 
-        requests = [size + unwritten(past.trace) for size, past in zip(past_sizes[::2], history, strict=True)]
-        return (
-            room,
-            min(room, message_size + steps_size + unwritten(trace)),
-            list(zip(requests, past_sizes[1::2], strict=True)),
-        )
+        for past, request_size, reply_size in zip(new, new_sizes[::2], new_sizes[1::2], strict=True):
+            past.sizes[model] = (request_size + unwritten(past.trace), reply_size)
+        return room, min(room, message_size + steps_size + unwritten(trace)), [past.sizes[model] for past in history]
 
     async def _summaries(self, exchanges: Sequence[Exchange], at_once: int) -> list[Summary]:
         slots = asyncio.Semaphore(at_once)

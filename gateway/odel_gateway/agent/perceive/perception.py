@@ -4,14 +4,17 @@ import asyncio
 import io
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
+from typing import BinaryIO
 
 from odel.errors import InvalidInput, OdelError
 from odel.pictures import has_more_frames
+from odel.serving.uploads import in_memory
 from odel.wire.events import Event, NoticeEvent, TranscriptEvent, TranscriptProgressEvent
 from odel.wire.files import FileInfo, FileKind
 from odel.wire.rag import DocumentFiles, DocumentInfo, Metadata
 from odel.wire.stt import TranscriptProgress
 from odel_gateway.agent import prompts
+from odel_gateway.agent.perceive.excerpts import excerpt
 from odel_gateway.context import TurnContext
 from odel_gateway.core.history import Picture
 from odel_gateway.tools.pictures import look
@@ -104,21 +107,22 @@ class Perception:
     async def _perceive(self, percept: Percept) -> Percept:
         file = percept.file
         try:
-            data = await self._turn.workspace.read_file(file.id)
-            await {"image": self._look, "audio": self._listen, "document": self._index}[file.kind](percept, data)
+            with await self._turn.workspace.open_file(file.id) as content:
+                await {"image": self._look, "audio": self._listen, "document": self._index}[file.kind](percept, content)
         except OdelError as error:
             percept.failure = f"I could not {_FAILED_TO[file.kind]} {file.name}. {error.message}"
             percept.events.append(NoticeEvent(code=error.code, message=percept.failure, failure=True))
         return percept
 
-    async def _listen(self, percept: Percept, recording: bytes) -> None:
+    async def _listen(self, percept: Percept, content: BinaryIO) -> None:
         request, file = self._turn.request, percept.file
 
         def tell(progress: TranscriptProgress) -> None:
             position, duration = round(1000 * progress.position), progress.duration and round(1000 * progress.duration)
             self._news.put_nowait(TranscriptProgressEvent(file_id=file.id, position_ms=position, duration_ms=duration))
 
-        heard = await self._turn.services.stt.transcribe(recording, file.name, request.language, tell)
+        async with in_memory(content, file.kind) as recording:
+            heard = await self._turn.services.stt.transcribe(recording, file.name, request.language, tell)
         text = heard.text
         percept.events.append(TranscriptEvent(text=text, file_id=file.id, language=heard.language))
         percept.events += [NoticeEvent(**dict(notice)) for notice in heard.notices]
@@ -128,13 +132,26 @@ class Perception:
             percept.words = text
         elif len(text) <= _INLINE_TRANSCRIPT_CHARACTERS:
             percept.note = prompts.recording_note(file, text)
+        elif (room := self._turn.workspace.transcript_tokens) is None:
+            await self._index(percept, io.BytesIO(text.encode()))
         else:
-            await self._index(percept, text.encode())
+            shown = await excerpt(self._turn.llm, text, request.message or "", room // len(self._recordings))
+            percept.note = prompts.recording_note(file, shown)
+            if shown != text:
+                message = (
+                    f"The model has room for {len(shown):,} of the {len(text):,} characters said in {file.name}: "
+                    "the opening, and the parts closest to the message. On /chat, all of it can be searched."
+                )
+                percept.events.append(NoticeEvent(code="document_partly_read", message=message))
 
-    async def _look(self, percept: Percept, picture: bytes) -> None:
-        file, briefing = percept.file, self._turn.briefing
+    async def _look(self, percept: Percept, content: BinaryIO) -> None:
         if self._turn.request.message is None and self._recordings:
             await asyncio.wait(self._recordings)
+        async with in_memory(content, percept.file.kind) as picture:
+            await self._describe(percept, picture)
+
+    async def _describe(self, percept: Percept, picture: bytes) -> None:
+        file, briefing = percept.file, self._turn.briefing
         # An agent's input has a question of its own, and its template says where the answer goes.
         own = briefing.inputs[briefing.pictures[file.id]] if briefing and file.id in briefing.pictures else None
         question = own.question if own and own.question and not self.words else prompts.vision_question(self.words)
@@ -148,13 +165,11 @@ class Perception:
             message = f"{file.name} has several frames or pages, and only the first was looked at."
             percept.events.append(NoticeEvent(code="first_frame_only", message=message))
 
-    async def _index(self, percept: Percept, document: bytes) -> None:
+    async def _index(self, percept: Percept, document: BinaryIO) -> None:
         file = percept.file
         metadata: Metadata = {"title": file.name, "file_id": file.id}
         collection = await self._turn.workspace.own_collection()
-        result = await self._turn.services.rag.add(
-            collection, DocumentFiles([(file.id, io.BytesIO(document))], metadata)
-        )
+        result = await self._turn.services.rag.add(collection, DocumentFiles([(file.id, document)], metadata))
         if result.errors:
             raise InvalidInput(result.errors[0].message, code=result.errors[0].code)
         percept.document = result.documents[0]

@@ -1,5 +1,6 @@
 """A chat completion as a turn of an agent. The client supplies the history, and nothing is stored."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
@@ -36,6 +37,9 @@ from odel_gateway.turns import attachments
 from odel_gateway.turns.approvals import Approvals
 from odel_gateway.turns.stateless import NoJournal
 
+# Of the room beside the message. The rest is for earlier turns and for results.
+_TRANSCRIPTS_SHARE = 2 / 3
+
 
 class CompletionTurn:
     def __init__(
@@ -62,7 +66,7 @@ class CompletionTurn:
     @classmethod
     async def prepare(cls, gateway: GatewayState, owner: str, request: ChatCompletionRequest) -> Self:
         """Every refusal that can be foreseen happens here."""
-        check_limits(request)
+        await asyncio.to_thread(check_limits, request)
         agent, notices = await agent_for(gateway, request)
         # The client names no conversation, but sends the same opening with each of its turns.
         opening = next((message.text for message in request.messages if message.role == "user"), "")
@@ -75,12 +79,16 @@ class CompletionTurn:
         blank = TurnContext(ChatRequest(stream=False), [], workspace, services, llm, gateway.settings)
         turn = cls(gateway, request, agent, blank, workspace)
         turn.notices += notices
-        await require_room_for(llm, agent, "".join([turn._current.message or "", *turn._current.results.values()]))
-        for each in [*turn._past, turn._current]:
-            files = await attachments.gather(
-                gateway.store.files, Fetcher(gateway.settings), owner, [], each.attachments
-            )
-            turn._attached.append([await turn._keep(file) for file in files])
+        room = await require_room_for(
+            llm, agent, "".join([turn._current.message or "", *turn._current.results.values()])
+        )
+        workspace.transcript_tokens = int(_TRANSCRIPTS_SHARE * room)
+        links = gateway.stateless.links_for(owner, Fetcher(gateway.settings))
+        # The newest first: what a link shows may have changed since an earlier message gave it.
+        for each in reversed([*turn._past, turn._current]):
+            fetch = links.fetch_anew if each is turn._current and not each.batches else links.fetch
+            files = await attachments.gather(gateway.store.files, fetch, owner, [], each.attachments)
+            turn._attached.insert(0, [await turn._keep(file) for file in files])
         if agent.inputs or agent.prompt:
             texts, pictures = gateway.roster.member(agent.name).latest(owner, triggered=False)
             files_by_input = {name: await turn._keep(picture) for name, picture in pictures.items()}
@@ -145,7 +153,7 @@ class CompletionTurn:
     async def _keep(self, file: NewFile | FileInfo) -> FileInfo:
         if isinstance(file, FileInfo) or file.media_type.kind == "document":
             raise InvalidInput("A part must hold a picture or a recording, as data or as a link.", param="messages")
-        return await self.workspace.save_file(file.name, file.media_type, file.data)
+        return await self.workspace.save_file(file.name, file.media_type, file.opened().read())
 
 
 async def _perceived(context: TurnContext) -> Perception:

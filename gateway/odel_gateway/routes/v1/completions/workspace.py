@@ -1,6 +1,8 @@
 import hashlib
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import BinaryIO
 
 from odel.errors import InvalidInput
 from odel.media import MediaType
@@ -18,6 +20,7 @@ class PassingWorkspace:
     collections: Sequence[Collection]
     store: Facts
     owner: str
+    transcript_tokens: int | None = 0
     exchanges: list[Exchange] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
 
@@ -29,6 +32,9 @@ class PassingWorkspace:
 
     async def read_file(self, file_id: str) -> bytes:
         return self.files[file_id]
+
+    async def open_file(self, file_id: str) -> BinaryIO:
+        return io.BytesIO(self.files[file_id])
 
     async def save_file(self, name: str, media_type: MediaType, data: bytes) -> FileInfo:
         # Prompts hold the id, and the engine has them cached only if it is the same in the next request.

@@ -1,0 +1,127 @@
+"""A file that was attached to turns, which keep some of its text. When the file is erased, so is that."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Text, cast, delete, select
+from sqlalchemy.orm import Session
+
+from odel.wire.events import EVENT, DoneEvent, SourcesEvent, ToolResultEvent, TranscriptEvent
+from odel.wire.rag import Source
+from odel_gateway.core.history import Trace
+from odel_gateway.store.database import Database, Repository, erasure, transaction
+from odel_gateway.store.histories import Histories
+from odel_gateway.store.schema import CollectionRow, ConversationRow, EventRow, FileRow, FileUseRow, MessageRow, TurnRow
+
+# A source keeps its place, so that no citation points at nothing.
+ERASED = "(erased)"
+
+
+class Attachments(Repository):
+    def __init__(self, database: Database, histories: Histories) -> None:
+        super().__init__(database)
+        self._histories = histories
+
+    @transaction
+    def conversations_with(self, session: Session, file_id: str) -> set[str]:
+        """The names of those that it was attached to."""
+        return {conversation.name for conversation in _conversations_with(session, file_id)}
+
+    @erasure
+    def delete_file(self, session: Session, file_id: str, idle: set[str]) -> bool:
+        """Does nothing, and says so, if it is attached to a conversation besides those that the caller keeps idle."""
+        conversations = _conversations_with(session, file_id)
+        if any(conversation.name not in idle for conversation in conversations):
+            return False
+        for conversation in conversations:
+            self._histories.forget(conversation.key)
+            for turn in _turns_quoting(session, conversation.key, file_id):
+                _remove_quotations(session, turn, file_id)
+        session.execute(delete(FileRow).filter_by(id=file_id))
+        return True
+
+    @transaction
+    def still_attached(self, session: Session, collection_id: str) -> set[str] | None:
+        """The files that may have passages in a collection. None if it is a named one, which may hold anything."""
+        collection = session.get(CollectionRow, collection_id)
+        if collection is None:
+            return set()
+        if collection.conversation is None:
+            return None
+        existing = set(session.scalars(select(FileUseRow.file).filter_by(conversation=collection.conversation)))
+        return existing & _attached_in(session, collection.conversation)
+
+    @erasure
+    def remove_quotations_of_erased_files(self, session: Session) -> None:
+        """Earlier releases kept them, and showed them to the model in each later turn."""
+        existing = set(session.scalars(select(FileRow.id)))
+        with_files = select(TurnRow.conversation, MessageRow.files).select_from(MessageRow).join(TurnRow)
+        rows = session.execute(with_files.where(MessageRow.role == "user", cast(MessageRow.files, Text) != "[]"))
+        for key, file_id in {(key, file_id) for key, files in rows for file_id in files if file_id not in existing}:
+            self._histories.forget(key)
+            for turn in _turns_quoting(session, key, file_id):
+                _remove_quotations(session, turn, file_id)
+
+
+def _conversations_with(session: Session, file_id: str) -> list[ConversationRow]:
+    users = session.scalars(select(ConversationRow).join(FileUseRow).where(FileUseRow.file == file_id))
+    return [conversation for conversation in users if file_id in _attached_in(session, conversation.key)]
+
+
+def _attached_in(session: Session, key: str) -> set[str]:
+    questions = select(MessageRow.files).join(TurnRow).where(TurnRow.conversation == key, MessageRow.role == "user")
+    return {file_id for files in session.scalars(questions) for file_id in files}
+
+
+def _turns_quoting(session: Session, key: str, file_id: str) -> Iterator[TurnRow]:
+    attaches = (MessageRow.role == "user") & cast(MessageRow.files, Text).contains(file_id)
+    cites = cast(MessageRow.sources, Text).contains(file_id)
+    yield from set(
+        session.scalars(select(TurnRow).join(MessageRow).where(TurnRow.conversation == key, attaches | cites))
+    )
+
+
+def _messages(session: Session, turn: TurnRow) -> dict[str, MessageRow]:
+    return {message.role: message for message in session.scalars(select(MessageRow).filter_by(turn=turn.id))}
+
+
+def _remove_quotations(session: Session, turn: TurnRow, file_id: str) -> None:
+    """What the user and the model themselves wrote stays."""
+
+    def blanked(sources: list[Source]) -> list[Source]:
+        return [each.model_copy(update={"text": ERASED}) if each.document_id == file_id else each for each in sources]
+
+    messages, trace = _messages(session, turn), Trace.model_validate(turn.trace or {})
+    messages["user"].prompt = None
+    # So that the sweep at each start does not come back to it.
+    messages["user"].files = [each for each in messages["user"].files if each != file_id]
+    quoted: list[str] = []
+    if reply := messages.get("assistant"):
+        sources = [Source.model_validate(source) for source in reply.sources]
+        quoted = [source.text for source in sources if source.document_id == file_id]
+        stored: list[Any] = [source.model_dump() for source in blanked(sources)]
+        reply.sources = stored
+    quoting_calls = set()
+    for result in [result for step in trace.steps for result in step.results]:
+        if file_id in result.call.arguments.values() or any(text in result.content for text in quoted):
+            result.content = ERASED
+            quoting_calls.add(result.call.id)
+    trace.pictures = [picture for picture in trace.pictures if picture.file_id != file_id]
+    turn.trace = trace.model_dump()
+
+    transcripts = []
+    for row in session.scalars(select(EventRow).filter_by(turn=turn.id).order_by(EventRow.number)).all():
+        match event := EVENT.validate_json(row.data):
+            case TranscriptEvent():
+                event.text = ERASED if event.file_id == file_id else event.text
+                transcripts.append(event.text)
+            case ToolResultEvent() if event.call_id in quoting_calls:
+                event.content = ERASED
+            case SourcesEvent():
+                event.sources = blanked(event.sources)
+            case DoneEvent():
+                event.sources = blanked(event.sources)
+                event.transcript = event.transcript and " ".join(filter(None, transcripts))
+            case _:
+                continue
+        row.data = event.model_dump_json()
