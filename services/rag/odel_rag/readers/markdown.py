@@ -11,7 +11,7 @@ from odel_rag.readers.grids import table_of
 from odel_rag.readers.omissions import Omission
 
 _RULE_CELL = re.compile(r"\s*:?-+:?\s*")
-_CODE_OR_STRUCK = re.compile(r"(`+)[^`]++\1|\\.|(?P<struck>~~(?=\S)[^~]++(?<=\S)~~|<(s|del|strike)>[^<]*+</\3>)")
+_CODE_OR_STRUCK = re.compile(r"(`++)(?:[^`]++\1)?|\\.|(?P<struck>~~(?=\S)[^~]++(?<=\S)~~|<(s|del|strike)>[^<]*+</\3>)")
 
 
 def read(file: File) -> Content:
