@@ -48,3 +48,10 @@ def test_a_huge_page_is_refused():
 def test_tags_left_open_do_not_multiply_a_page(encoding):
     page = "\ufeff<p>" + "".join(f"<b id={number}>" for number in range(100)) + "<p>x" * 100
     assert page_text(page.encode(encoding), "page") == "\n\n".join("x" * 100)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_struck_and_raised_figures_do_not_join_their_neighbours(encoding):
+    page = "\ufeff<p><S>40</S><b>55</b>, <i style='text-decoration: line-through'>4</i>5, 10<sup>6</sup>, "
+    page += "10<sup>-3</sup>, 1987<sup><a href='#n3'>3</a></sup>"
+    assert page_text(page.encode(encoding), "page") == "55, 5, 10^6, 10^(-3), 1987"

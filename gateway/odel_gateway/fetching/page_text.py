@@ -17,17 +17,23 @@ _HTML_START = re.compile(
     re.I | re.S,
 )
 # The parser reopens these elements in every later paragraph when they are left open, so that a crafted page takes a
-# thousand times its size in memory. With another first letter, they are plain inline elements.
+# thousand times its size in memory. With a z before their names, they are plain inline elements.
 _FORMATTING = ("a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 _FORMATTING_TAG = re.compile(
-    r"(<\0?(?:/\0?)?)(?=(?:{})\0?[\s/>]).".format("|".join(r"\0?".join(tag) for tag in _FORMATTING)).encode(), re.I
+    r"(<\0?(?:/\0?)?)(?=(?:{})\0?[\s/>])([a-z])(\0?)".format(
+        "|".join(r"\0?".join(tag) for tag in _FORMATTING)
+    ).encode(),
+    re.I,
 )
 _UNREAD = "title, script, style, template, svg, iframe, nav, [role=navigation], [hidden]:not([hidden=until-found])"
+_STRUCK = "zs, zstrike, del, [style*='line-through' i]"
+_NOTE_MARKS = "sup:has(> za[href*='#']), za[href*='#'] > sup"
 # Plain-text layout pads every cell to its column's widest, which can multiply a page's size. Markdown does not.
 _LAYOUT = Markdown(
     images=Markdown.Images(mode="ignore"),
     tables=Markdown.Tables(cell_blocks="text"),
     escaping=Markdown.Escaping(mode="none", asterisks=False, underscores=False),
+    converters={"sup": lambda _, text: f"^{text}" if text.isalnum() else f"^({text})"},
 )
 
 
@@ -43,10 +49,10 @@ def page_text(data: bytes, name: str) -> str:
 def _html_text(data: bytes, name: str) -> str:
     if len(data) > LARGEST_HTML_MB * 2**20:
         raise TooLarge(f"{name} is over {LARGEST_HTML_MB} MB of HTML. Attach the link instead.")
-    page = turbohtml.parse(_FORMATTING_TAG.sub(rb"\1x", data), positions=False)
+    page = turbohtml.parse(_FORMATTING_TAG.sub(rb"\1z\3\2\3", data), positions=False)
     title = page.select_one("title:not(svg title)")
     heading = "" if title is None else " ".join(title.text.split())
-    body = page.remove(_UNREAD).to_markdown(_LAYOUT).strip()
+    body = page.remove(f"{_UNREAD}, {_STRUCK}, {_NOTE_MARKS}").to_markdown(_LAYOUT).strip()
     return f"{heading}\n\n{body}".strip() if body else ""
 
 
