@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from odel.serving.jobs import JobCancelled
 from odel_rag.chunking import chunk
 from odel_rag.parts import Passage, Table
 
@@ -54,3 +55,15 @@ def test_a_text_far_longer_than_the_splitters_window_is_covered_in_order(separat
         assert not text[covered:start].strip()
         covered, previous_start = start + len(piece.text), start + 1
     assert covered == len(text)
+
+
+def test_chunking_stops_inside_a_text_when_its_client_leaves():
+    checks = []
+
+    def raise_if_cancelled():
+        checks.append("made")
+        if len(checks) == 3:
+            raise JobCancelled("The client left.")
+
+    with pytest.raises(JobCancelled):
+        chunk([Passage("x" * 100_000)], raise_if_cancelled)

@@ -1,6 +1,6 @@
 """Cutting a file's parts into the passages that are searched."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from semantic_text_splitter import TextSplitter
@@ -15,12 +15,13 @@ _LONGEST_HEAD = CHUNK_CHARACTERS // 2
 _LONGEST_LABEL = 100
 
 
-def chunk(parts: Iterable[Part]) -> list[Passage]:
+def chunk(parts: Iterable[Part], raise_if_cancelled: Callable[[], None] = lambda: None) -> list[Passage]:
     """Prose is cut at the largest break that fits, and tables between rows. No chunk spans two pages or places."""
     chunks: list[Passage] = []
     for part in parts:
         texts = _table_texts(part) if isinstance(part, Table) else _split("\n".join(part.text.splitlines()))
         for number, text in enumerate(filter(str.strip, texts)):
+            raise_if_cancelled()
             last = chunks[-1] if chunks and number == 0 else None
             if last and (last.page, last.place) == (part.page, part.place) and _fits(f"{last.text}\n\n{text}"):
                 chunks[-1] = replace(last, text=f"{last.text}\n\n{text}")

@@ -50,6 +50,7 @@ class Intake:
         try:
             chunks = self._chunks(title, content)
         except ClientError as error:
+            self._raise_if_cancelled()
             self.result.refuse(name, error)
             return
         info = DocumentInfo(
@@ -72,7 +73,7 @@ class Intake:
 
     def _chunks(self, title: str, content: Content) -> list[Passage]:
         self._limits.check_characters(sum(part.characters for part in content.parts), title)
-        if not (chunks := chunk(content.parts)):
+        if not (chunks := chunk(content.parts, self._raise_if_cancelled)):
             raise InvalidInput(f"{title} holds no text. Check its content.", code="no_text")
         return chunks
 
