@@ -73,7 +73,7 @@ def test_markdown_loses_what_is_struck_out_but_not_in_code():
         ("Björn Müller, Skåne;£4 à Genève", "cp1252", "windows-1252"),
         ("Größe für Jörg;£1, £2, £3, £4, £5, £6, £7, £8", "cp1252", "windows-1252"),
         ("Größe;12 €", "cp1252", "windows-1252"),
-        ("Małgorzata Dąbrowska;Łódź, Gdańsk, Częstochowa", "cp1250", "windows-1250"),
+        ("Γιώργος;Αθήνα", "cp1253", "windows-1253"),
         ("Иван;Москва", "cp1251", "windows-1251"),
         ("山田さん;東京都", "cp932", "Shift_JIS"),
     ],
