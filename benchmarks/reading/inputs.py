@@ -117,6 +117,9 @@ PAST_A_LIMIT: dict[str, Callable[[], str | bytes]] = {
     "40 million characters.txt": lambda: "word " * 8_000_000,
     "40 million characters.csv": lambda: "item,12345\n" * 4_000_000,
     "40 million characters.md": lambda: "- word\n" * 6_000_000,
+    "40 million characters.html": lambda: f"<p>{_LINE}" * 700_000,
+    "40 million characters.jsonl": lambda: repeated(f'{{"text": "@ {_LINE}"}}\n', 600_000),
+    "40 million characters.docx": lambda: docx(f"<p>{_RUN}</p>" * 700_000),
     "zip bomb.docx": lambda: docx(" " * 201 * 2**20),
     "one long string in every cell.xlsx": lambda: xlsx(
         '<row><c t="s"><v>0</v></c></row>' * 100_000, strings=f"<si><t>{'a' * 30_000}</t></si>"

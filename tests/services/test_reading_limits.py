@@ -23,6 +23,13 @@ def test_a_file_past_a_limit_is_refused_with_its_cause(name, cause):
         read(PAST_A_LIMIT[name](), name)
 
 
+def test_a_pages_scripts_and_indentation_do_not_count_as_its_text():
+    page = f"<script>{'a' * 200}</script>{' ' * 200}<p>Hello"
+    assert texts(page, "it.html", max_characters=100) == ["Hello"]
+    with pytest.raises(TooLarge, match="over 100 characters"):
+        read(page + "a" * 100, "it.html", max_characters=100)
+
+
 def test_a_member_counts_each_time_that_it_is_unpacked():
     with pytest.raises(TooLarge, match="unpacks to over 1 MB"):
         read(pptx(1000, shapes=20), max_unpacked_mb=1)

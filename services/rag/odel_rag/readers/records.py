@@ -1,5 +1,6 @@
 """JSON Lines. Each record is a passage of its own, found by its line."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -10,46 +11,49 @@ from odel_rag.parts import Content, Part, Passage, counted
 from odel_rag.readers.decoding import text_of
 from odel_rag.readers.file import File
 
+# Numbers stay as they were written: 1.10 may be a version.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 def read(file: File) -> Content:
-    records, field = dict(_records(file)), file.text_field
-    fields = dict.fromkeys(key for record in records.values() if isinstance(record, dict) for key in record)
+    field = file.text_field
+    fields: dict[str, None] = {}
+    first_lines: dict[str, int] = {}
+    records = without_text = 0
+    for line, record in _records(file):
+        if field and isinstance(record, dict):
+            fields |= dict.fromkeys(record)
+            record = record.get(field)
+        text = _whole(_text(record))
+        if first_lines.setdefault(text, line) == line:
+            file.count_characters(len(text))
+        records += 1
+        without_text += not text.strip()
     if field and records and field not in fields:
         message = f"No line of {file.title} has the field '{field}'. Its fields are: {', '.join([*fields][:30])}."
         raise InvalidInput(_whole(message), code="unknown_field")
-    first_lines: dict[str, int] = {}
-    without_text = 0
-    for line, record in records.items():
-        text = _whole(_text(record.get(field) if field and isinstance(record, dict) else record))
-        file.count_characters(0 if text in first_lines else len(text))
-        first_lines.setdefault(text, line)
-        without_text += not text.strip()
     parts: list[Part] = [Passage(text, place=f"line {line}") for text, line in first_lines.items()]
     if without_text:
-        message = f"{file.title} has no text in {without_text} of its {counted(len(records), 'record')}."
+        message = f"{file.title} has no text in {without_text} of its {counted(records, 'record')}."
         file.notify("records_without_text", message)
-    return Content(parts, f"a list of {counted(len(records), 'record')}")
+    return Content(parts, f"a list of {counted(records, 'record')}")
 
 
 def _records(file: File) -> Iterator[tuple[int, Any]]:
     # Not splitlines: a JSON string may hold U+2028 as it is.
-    for number, line in enumerate(re.split(r"\r\n?|\n", text_of(file)), start=1):
+    for number, line in enumerate(io.StringIO(text_of(file), newline=None), start=1):
         try:
             if line.strip():
-                yield number, parse(line)
+                yield number, _DECODER.decode(line)
         except ValueError as error:
             message = f"Line {number} of {file.title} is not JSON ({str(error).partition(':')[0]}). Mend that line."
             raise InvalidInput(message, code="unreadable_file") from None
 
 
-def parse(text: str) -> Any:
-    """Numbers stay as they were written: 1.10 may be a version."""
-    return json.loads(text, parse_float=str, parse_int=str)
-
-
 def _whole(text: str) -> str:
     """A program that cuts a string through an emoji leaves half of it, which cannot be stored."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def _text(value: Any) -> str:

@@ -4,7 +4,7 @@ import re
 
 import turbohtml
 
-from odel_rag.parts import Content, Part
+from odel_rag.parts import Content
 from odel_rag.readers.decoding import text_of
 from odel_rag.readers.file import File
 from odel_rag.readers.html.page import Page
@@ -14,10 +14,16 @@ _SELF_CLOSED = re.compile(r"<((?!br\b)[a-z][a-z0-9]*+)((?:\s[^<>]*)?)/>")
 
 
 def read(file: File) -> Content:
-    return Content(parts_of(text_of(file), file))
-
-
-def parts_of(html: str, file: File) -> list[Part]:
+    html = text_of(file)
     if html.lstrip().startswith("<?xml") or "www.w3.org/1999/xhtml" in html[:1024]:
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    return Page(turbohtml.parse(html, positions=False), file).parts()
+    document = turbohtml.parse(html, positions=False)
+    if len(html) > file.limits.max_characters:
+        # The parser counts many times faster than the elements can be read.
+        code = "".join(element.text for element in document.select("script, style"))
+        file.limits.check_characters(_without_spaces(document.text) - _without_spaces(code), file.title)
+    return Content(Page(document, file).parts())
+
+
+def _without_spaces(text: str) -> int:
+    return len(text) - sum(map(text.count, " \t\n"))

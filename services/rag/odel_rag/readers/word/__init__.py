@@ -1,10 +1,11 @@
 """DOCX, as Word shows it with all tracked changes accepted.
 
-Docling and MarkItDown were tried in place of these readers. Both join struck-out and raised digits to their
-neighbours in places, and neither applies a sheet's number formats, so the formats' XML is read directly.
+Office's XML is read directly, because Docling and MarkItDown both turn 10 with a raised 6 into 106, keep some
+struck-out text as plain text, and ignore a sheet's number formats.
 """
 
 from collections.abc import Iterator
+from typing import cast
 
 from odel_rag.parts import Content, Passage, flattened, joined
 from odel_rag.readers.archive import Archive, Member
@@ -15,6 +16,8 @@ from odel_rag.readers.word.story import Document, Story
 
 def read(file: File) -> Content:
     main = Archive(file).main_member()
+    # libxml2 counts many times faster than the paragraphs can be read.
+    file.limits.check_characters(int(cast(float, main.root.xpath("string-length(normalize-space())"))), file.title)
     document = Document(main)
     body = list(Story(document, main).parts(main.root))
     margins = (part for margin in _margins(document) for part in Story(document, margin).parts(margin.root))

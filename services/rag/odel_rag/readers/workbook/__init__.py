@@ -31,13 +31,9 @@ def read(file: File) -> Content:
         elif sheet := book.linked_by(entry):
             found = _sheet_parts(sheet, cells, name if len(entries) > 1 else "")
             parts += [replace(part, place=f"sheet {name}") for part in found]
-    return workbook_of(parts, len(entries))
-
-
-def workbook_of(parts: list[Part], sheets: int) -> Content:
     parts = [part for part in parts if not isinstance(part, Table) or part.header]
     tables = "; ".join(f"{part.place} has {describe(part)}" for part in parts if isinstance(part, Table))
-    return Content(parts, f"a workbook with {counted(sheets, 'sheet')}: {tables}")
+    return Content(parts, f"a workbook with {counted(len(entries), 'sheet')}: {tables}")
 
 
 def _sheet_parts(sheet: Member, cells: Cells, caption: str) -> Iterator[Part]:
