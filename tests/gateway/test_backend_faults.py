@@ -68,6 +68,21 @@ def test_a_reply_that_is_broken_off_filtered_or_empty_costs_a_notice(stack, othe
         assert (done["text"], len(done["tool_calls"]), notice_codes(done)) == (text, calls, [code])
 
 
+def test_a_decision_that_is_broken_off_is_not_blamed_on_response_format(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url}})
+    other.replies.append([finish("abort")])
+    assert notice_codes(stack.chat("Sum", model="big")) == ["reply_aborted"]
+
+
+def test_on_v1_a_reply_that_is_not_whole_does_not_finish_with_stop(stack, other):
+    stack.restart_gateway(backends={"big": {"url": other.url}})
+    body = {"model": "big", "messages": [{"role": "user", "content": "hi"}]}
+    for given, told in [("abort", "length"), ("content_filter", "content_filter")]:
+        other.replies += [[{"content": "{"}, finish(given)]] * 2
+        assert stack.http.post("/v1/chat/completions", json=body).json()["choices"][0]["finish_reason"] == told
+        error_of(stack.http.post("/v1/chat/completions", json=body | {"response_format": {"type": "json_object"}}), 502)
+
+
 def test_a_backend_that_hangs_in_good_health_ends_the_turn(stack, other):
     stack.restart_gateway(backends={"big": {"url": other.url, "stall_timeout_s": 0.5}})
     for reply, tools, text in [([HANG], None, ""), ([{"content": "It is"}, HANG], [], "It is")]:

@@ -92,6 +92,16 @@ def test_on_ollama_reasoning_is_off_for_constrained_calls(stack, other, capabili
     assert [body.get("reasoning_effort") for body in other.seen] == efforts
 
 
+def test_on_ollama_which_ignores_tool_choice_a_demanded_call_is_held_to_a_schema(stack, other):
+    other.act_as_ollama("completion", "tools")
+    use(stack, other, driver="native")
+    other.replies.append([{"content": '{"city": "Oslo"}'}])
+    tool = {"function": {"name": "weather", "parameters": {"properties": {"city": {"type": "string"}}}}}
+    body = {"model": "big", "messages": HI, "tools": [tool], "tool_choice": "required"}
+    (call,) = stack.http.post("/v1/chat/completions", json=body).json()["choices"][0]["message"]["tool_calls"]
+    assert call["function"] == {"name": "weather", "arguments": '{"city": "Oslo"}'}
+
+
 def test_on_llama_server_reasoning_is_off_for_constrained_calls(stack, other):
     other.card["owned_by"] = "llamacpp"
     use(stack, other)

@@ -26,10 +26,11 @@ from odel_gateway.upstream.external import adapted
 
 REASONING_EFFORT = "medium"
 """Asked of a backend that is declared to reason, and of no other."""
+REPLY_FILTERED = "reply_filtered"
+REPLY_ABORTED = "reply_aborted"
 
 # For a model that reasons although it was told not to.
 _REASONING_TOKENS = 2048
-_FILTERED = "content_filter"
 _BROKEN_OFF = ("abort", "error", "cancelled", "repetition", "insufficient_system_resource")
 
 
@@ -76,8 +77,6 @@ class Llm:
         card, endpoint, faults = self.upstream.external, self.upstream.endpoint, []
         if card and not card.repeat_penalty_field and request.repeat_penalty is not None:
             faults.append("takes no repeat_penalty. Set it in that server's own settings")
-        if request.call_required and not self.can_force_calls:
-            faults.append("cannot be made to call a tool. The guided driver can")
         if card and card.ollama and card.ollama.lacks("thinking") and endpoint.reasons:
             faults.append(f"cannot make this model reason. Unset {self.upstream.contract.env_prefix}REASONS")
         return [
@@ -85,17 +84,19 @@ class Llm:
             for fault in faults
         ]
 
-    async def stream(self, request: CompletionRequest) -> AsyncGenerator[CompletionChunk, None]:
-        """A reply. Raises `ReplyStopped` after its last chunk if it is not whole, so that half a call never runs."""
+    async def stream(
+        self, request: CompletionRequest, start_over: Callable[[], bool] | None = None
+    ) -> AsyncGenerator[CompletionChunk, None]:
+        """Raises `ReplyStopped` after the last chunk if the reply is not whole, so that half a call never runs."""
         reason = None
-        async with aclosing(self._chunks(request)) as chunks:
+        async with aclosing(self._chunks(request, start_over)) as chunks:
             async for chunk in chunks:
                 reason = _finish_reason(chunk) or reason
                 yield chunk
-        if reason == _FILTERED:
-            raise ReplyStopped("The model's server stopped the reply with its content filter.", code="reply_filtered")
+        if reason == "content_filter":
+            raise ReplyStopped("The model's server stopped the reply with its content filter.", code=REPLY_FILTERED)
         if reason in _BROKEN_OFF:
-            raise ReplyStopped(f"The model's server broke off the reply ({reason}). Try again.", code="reply_aborted")
+            raise ReplyStopped(f"The model's server broke off the reply ({reason}). Try again.", code=REPLY_ABORTED)
 
     async def _chunks(
         self, request: CompletionRequest, start_over: Callable[[], bool] | None = None
@@ -133,7 +134,7 @@ class Llm:
         for allowance in (0, _REASONING_TOKENS):
             has_reasoned = is_cut = False
             request.max_tokens = max_tokens + allowance
-            async with aclosing(self._chunks(request, start_over)) as chunks:
+            async with aclosing(self.stream(request, start_over)) as chunks:
                 async for chunk in chunks:
                     has_reasoned |= any(choice.delta.reasoning_content for choice in chunk.choices)
                     is_cut |= _finish_reason(chunk) == "length"

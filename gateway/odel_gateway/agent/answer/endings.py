@@ -8,7 +8,10 @@ from odel.wire.events import NoticeEvent, TextEvent
 from odel_gateway.agent.drivers.completion import REPLY_CUT
 from odel_gateway.core.driver import Calls, Move
 from odel_gateway.upstream.contract import STALLED
-from odel_gateway.upstream.llm import ReplyStopped
+from odel_gateway.upstream.llm import REPLY_ABORTED, REPLY_FILTERED, ReplyStopped
+
+REPLY_EMPTY = "reply_empty"
+BACKENDS_FAULTS = (REPLY_ABORTED, REPLY_FILTERED, REPLY_EMPTY)
 
 
 async def with_ending_noticed(moves: AsyncGenerator[Move, None], *, may_be_empty: bool) -> AsyncGenerator[Move, None]:
@@ -27,7 +30,7 @@ async def with_ending_noticed(moves: AsyncGenerator[Move, None], *, may_be_empty
         raise
     else:
         if not is_accounted_for:
-            yield NoticeEvent(code="reply_empty", message="The model's reply was empty. Try again.", failure=True)
+            yield NoticeEvent(code=REPLY_EMPTY, message="The model's reply was empty. Try again.", failure=True)
 
 
 def _accounts_for_the_step(move: Move) -> bool:

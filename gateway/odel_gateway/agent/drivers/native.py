@@ -15,6 +15,7 @@ from odel.wire.llm import (
     ToolChoice,
 )
 from odel_gateway.agent.drivers.completion import REPLY_CUT, complete, request_for
+from odel_gateway.agent.drivers.guided import Guided
 from odel_gateway.core.driver import Move, Offer, ToolSpec
 from odel_gateway.core.transcript import Transcript
 from odel_gateway.upstream.llm import Llm
@@ -28,6 +29,11 @@ class Native:
         self._options = reply_options
 
     async def step(self, transcript: Transcript, offer: Offer) -> AsyncGenerator[Move, None]:
+        if offer.required and not self._llm.can_force_calls:
+            async with aclosing(Guided(self._llm, self._options).step(transcript, offer)) as moves:
+                async for move in moves:
+                    yield move
+            return
         may_call, has_text = bool(offer.usable and not offer.required), False
         again: Offer | None = None
         async with aclosing(complete(self._llm, self._request(transcript, offer))) as moves:

@@ -10,13 +10,17 @@ from odel.data_urls import encode_data_url
 from odel.wire.events import Event, ImageEvent, NoticeEvent, ReasoningEvent, SourcesEvent, TextEvent
 from odel.wire.openai import ToolCall
 from odel.wire.rag import Source
+from odel_gateway.agent.drivers.completion import REPLY_CUT
 from odel_gateway.core.ids import new_id
 from odel_gateway.routes.v1.completions.turn import CompletionTurn
+from odel_gateway.upstream.llm import REPLY_ABORTED, REPLY_FILTERED
 
 Json = dict[str, Any]
 
 # Some clients fail on a line longer than 64 KB.
 _PIECE_CHARACTERS = 16_000
+# OpenAI has no word for a reply that was broken off, and "length" tells a client that it is not whole.
+_ENDINGS = {REPLY_CUT: "length", REPLY_ABORTED: "length", REPLY_FILTERED: "content_filter"}
 
 
 class Reply:
@@ -78,7 +82,7 @@ class Reply:
     def _finish_reason(self) -> str:
         if self._calls:
             return "tool_calls"
-        return "length" if any(notice.code == "reply_cut" for notice in self._turn.notices) else "stop"
+        return next((_ENDINGS[notice.code] for notice in self._turn.notices if notice.code in _ENDINGS), "stop")
 
     def _chunk(self, delta: Json, finish_reason: str | None = None) -> Json:
         return self._body("chat.completion.chunk", {"delta": delta, "finish_reason": finish_reason})
