@@ -52,3 +52,12 @@ def test_a_top_p_of_zero_keeps_one_token_and_a_seed_of_minus_one_is_random(stack
 def test_token_ids_are_refused_with_the_remedy(stack, tokens):
     error = error_of(stack.http.post("/v1/embeddings", json={"input": tokens}), 422)
     assert (error["param"], "check_embedding_ctx_length=False" in error["message"]) == ("input", True)
+
+
+@pytest.mark.parametrize("role", ["system", "developer"])
+def test_a_lone_system_message_is_the_request(stack, role):
+    body = {"model": "default", "messages": [{"role": role, "content": "Write a haiku."}]}
+    assert stack.http.post("/v1/chat/completions", json=body).json()["choices"][0]["message"]["content"] == "Fine."
+    assert stack.llm.prompts[-1].count("Write a haiku.") == 1
+    body["messages"][0]["content"] = " "
+    error_of(stack.http.post("/v1/chat/completions", json=body), 422)
