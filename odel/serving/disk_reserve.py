@@ -24,16 +24,22 @@ class DiskReserve:
         self._database = database
         self._file = tempfile.TemporaryFile(dir=database.parent, buffering=0)  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.close)
+        self._largest = 0
         self.refill()
 
     def refill(self) -> None:
-        """To the size of the database, which is the most that erasing can write, but leaving as much free."""
+        """To the size of the database, which is the most that erasing can write.
+
+        It grows only into half of the free room. What it gave up it takes back whole, or each use would halve it.
+        """
         with suppress(OSError):
             held, wanted = self._file.tell(), min(self._database.stat().st_size // _MB + 1, _MOST_MB) * _MB
             if held < wanted:
-                affordable = (shutil.disk_usage(self._database.parent).free + held) // 2
+                room = shutil.disk_usage(self._database.parent).free + held
+                affordable = max(room // 2, min(room, self._largest))
                 # Zeros would take no room on a file system that compresses.
                 self._file.write(os.urandom(max(0, min(wanted, affordable) - held)))
+                self._largest = max(self._largest, self._file.tell())
 
     def spend_on(self, transaction: Callable[[], Result]) -> Result:
         """Runs it a second time, in the room that was kept, if the disk is full."""

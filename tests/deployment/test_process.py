@@ -6,7 +6,9 @@ import os
 import resource
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -14,6 +16,8 @@ import httpx
 import psutil
 import pytest
 
+from tests.support import samples
+from tests.support.schemas import COSTLY
 from tests.support.scripted import Pause
 from tests.support.servers import Command, answers, error_of, events_of, free_ports, wait_until
 
@@ -38,13 +42,14 @@ def endless(opening, piece):
     return itertools.chain([opening], itertools.repeat(piece * (65536 // len(piece)), 300 * MB // 65536))
 
 
-def test_each_limit_refuses_under_a_memory_cap(stack, tmp_path):
+def test_each_limit_refuses_under_a_memory_cap_while_a_chat_goes_on(stack, tmp_path):
     multipart = {"Content-Type": "multipart/form-data; boundary=b"}
     part = b'--b\r\nContent-Disposition: form-data; name="%s\r\n\r\n'
     user = {"role": "user", "content": "hi"}
     deep_tool = {"function": {"name": "f", "parameters": json.loads('{"not":' * 70 + "{}" + "}" * 70)}}
     large_tool = {"function": {"name": "f", "description": "a" * 40_000}}
     long_reply = {"role": "assistant", "content": "a " * 10 * MB}
+    wide_table = "|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "|b|\n" * 250 + "\n"
     cases = {
         "upload": ("/files", {"content": endless(part % b'file"; filename="a"', b"a"), "headers": multipart}),
         "field": ("/chat", {"content": endless(part % b'message"', b"a"), "headers": multipart}),
@@ -64,21 +69,53 @@ def test_each_limit_refuses_under_a_memory_cap(stack, tmp_path):
         "tool depth": ("/v1/chat/completions", {"json": {"messages": [user], "tools": [deep_tool]}}),
         "tool size": ("/v1/chat/completions", {"json": {"messages": [user], "tools": [large_tool]}}),
         "embedding": ("/v1/embeddings", {"json": {"input": "a " * 10 * MB}}),
+        "Markdown size": ("/markdown", {"json": {"text": "a" * MB}}),
+        "Markdown tables": ("/markdown", {"json": {"text": wide_table * 10}}),
+        "Markdown items": ("/markdown", {"json": {"text": "- a\n" * 50_000}}),
     }
+    for name, schema in COSTLY.items():
+        form = {"type": "json_schema", "json_schema": {"name": "a", "schema": schema}}
+        cases[f"schema, {name}"] = ("/v1/chat/completions", {"json": {"messages": [user], "response_format": form}})
     with gateway_of(stack, tmp_path) as (process, http):
         psutil.Process(process.pid).rlimit(resource.RLIMIT_DATA, (512 * MB, 512 * MB))
+        say_hi = partial(http.post, "/chat", json={"message": "hi", "stream": False})
+        say_hi().raise_for_status()
         for name, (path, request) in cases.items():
-            response = http.post(path, **request)
-            print(f"{name}: {response.status_code} in {response.elapsed.total_seconds():.2f} s")
+            with ThreadPoolExecutor() as pool:
+                refusing, chat = pool.submit(http.post, path, **request), say_hi()
+            response = refusing.result()
+            refusal_s, chat_s = (each.elapsed.total_seconds() for each in (response, chat))
+            print(f"{name}: {response.status_code} in {refusal_s:.2f} s, beside a chat of {chat_s:.2f} s")
+            assert chat.json()["text"] == "Fine."
             assert response.status_code in (400, 413, 422), (name, response.text)
             assert len(error_of(response, response.status_code)["message"]) < 300
+        assert say_hi().json()["text"] == "Fine."
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """Its place, and what to start a process within so that it has it there."""
+    if os.geteuid() != 0:
+        pytest.skip("Needs root, to mount a small disk.")
+    (disk := tmp_path / "disk").mkdir()
+    return disk, ["unshare", "--mount", "sh", "-c", f'mount -t tmpfs -o size=7m odel {disk} && exec "$@"', "-"]
+
+
+@pytest.mark.parametrize("doomed", ["file", "conversation"])
+def test_erasing_makes_room_on_a_full_disk(stack, tmp_path, small_disk, doomed):
+    disk, within = small_disk
+    with gateway_of(stack, tmp_path, within=within, ODEL_DATA_DIR=disk) as (process, http):
+        file = http.post("/files", files={"file": ("a.wav", samples.silence(60))}).json()
+        http.post("/chat", json={"attachments": [file["id"]], "conversation_id": "c"}).raise_for_status()
+        with pytest.raises(OSError, match="No space"):
+            Path(f"/proc/{process.pid}/root{disk}/filler").write_bytes(bytes(8 * MB))
+        error_of(http.post("/files", files={"file": b"text"}), 507)
+        assert http.delete(file["url"] if doomed == "file" else "/conversations/c").status_code == 204
         assert http.post("/chat", json={"message": "hi", "stream": False}).json()["text"] == "Fine."
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="Needs root, to mount a small disk.")
-def test_a_disk_that_really_fills_fails_the_turn_and_harms_nothing(stack, tmp_path):
-    (disk := tmp_path / "disk").mkdir()
-    within = ["unshare", "--mount", "sh", "-c", f'mount -t tmpfs -o size=4m odel {disk} && exec "$@"', "-"]
+def test_a_disk_that_really_fills_fails_the_turn_and_harms_nothing(stack, tmp_path, small_disk):
+    disk, within = small_disk
 
     def say(message):
         return http.post("/chat", json={"message": message, "conversation_id": "c", "stream": False})
@@ -97,7 +134,8 @@ def test_a_disk_that_really_fills_fails_the_turn_and_harms_nothing(stack, tmp_pa
         assert (done["status"], done["text"], done["error"]["code"]) == ("failed", "A", "disk_full")
         for refused in (say("third"), http.post("/files", files={"file": b"text"})):
             assert error_of(refused, 507)["code"] == "disk_full"
-        assert http.get("/conversations/c").is_success
+        assert http.get("/conversations/c").json()["active_turn"] is None
+        assert http.get(f"/turns/{done['turn_id']}").json()["status"] == "failed"
         filler.unlink()
         say("fourth").raise_for_status()
         texts = [message["text"] for message in http.get("/conversations/c").json()["messages"]]
