@@ -1,24 +1,18 @@
-"""Uploads go to the disk as they arrive, and come into memory only for work that cannot do without."""
+"""Uploads go to the disk as they arrive."""
 
-import asyncio
 import io
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, nullcontext
+from contextlib import aclosing
 from email.message import Message
 from email.utils import collapse_rfc2231_value
 from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
-from weakref import WeakValueDictionary
 
 from python_multipart.multipart import parse_options_header
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
-
-_LARGE = 32 * 2**20
-_large_files: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
 
 async def read_form(request: Request, *, max_part_size: int, max_fields: int) -> FormData:
@@ -32,17 +26,6 @@ async def read_form(request: Request, *, max_part_size: int, max_fields: int) ->
     except MultiPartException as error:
         raise HTTPException(400, error.message) from None
     return form
-
-
-@asynccontextmanager
-async def in_memory(file: BinaryIO, kind: str) -> AsyncIterator[bytes]:
-    """All of its bytes. Large files of one kind take turns."""
-    is_large = file.seek(0, io.SEEK_END) > _LARGE
-    file.seek(0)
-    async with (
-        _large_files.setdefault((asyncio.get_running_loop(), kind), asyncio.Lock()) if is_large else nullcontext()
-    ):
-        yield await asyncio.to_thread(file.read)
 
 
 class _Spool:
@@ -115,7 +98,7 @@ def _extended_filename(disposition: bytes) -> str | None:
     header = Message()
     header["Content-Disposition"] = disposition.decode("latin-1")
     try:
-        parameters = header.get_params([], "Content-Disposition")
+        parameters: list[tuple[str, Any]] = header.get_params([], "Content-Disposition")
         names = [
             collapse_rfc2231_value(value) for key, value in parameters if key == "filename" and type(value) is tuple
         ]

@@ -25,6 +25,11 @@ def test_a_schema_that_blows_up_is_refused_before_the_model_is_asked(stack):
     assert stack.llm.prompts + stack.llm.decision_prompts == []
 
 
+def test_a_lone_system_message_is_the_request(stack):
+    complete(stack, {"role": "system", "content": "Name a colour."}).raise_for_status()
+    assert stack.llm.prompts[0].count("Name a colour.") == 1
+
+
 def test_a_long_recording_beside_a_text_part_is_material_to_work_on(stack):
     recording = {"data": base64.b64encode(samples.silence()).decode(), "format": "wav"}
     parts = [{"type": "text", "text": "When is the launch?"}, {"type": "input_audio", "input_audio": recording}]

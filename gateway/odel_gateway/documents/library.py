@@ -7,8 +7,8 @@ from typing import BinaryIO
 from weakref import WeakValueDictionary
 
 from odel.errors import ClientError, InvalidInput, NotFound, OdelError, require_ready
+from odel.large_files import in_memory
 from odel.media_files import identify_file
-from odel.serving.uploads import in_memory
 from odel.wire.common import Notice
 from odel.wire.rag import DocumentFiles, IngestResult, TextDocument, TextDocuments, collection_erased, file_fingerprint
 from odel_gateway.core.collection import Collection

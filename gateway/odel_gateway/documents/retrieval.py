@@ -65,7 +65,7 @@ async def search(turn: TurnContext, query: str, words: str, *, asked_for: bool =
 
 
 async def _choose(
-    turn: TurnContext, query: str, words: str, scope: str, by_collection: dict[Collection, list[Source]]
+    turn: TurnContext, query: str, words: str, scope: str | None, by_collection: dict[Collection, list[Source]]
 ) -> Reading:
     collections, found = list(by_collection), list(by_collection.values())
     relevant = _relevant(query, found, _FAINT_SCORE if turn.request.collections else _LOWEST_SCORE)

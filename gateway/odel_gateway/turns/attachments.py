@@ -9,9 +9,9 @@ from typing import BinaryIO
 from odel.data_urls import decode_data_url
 from odel.errors import InvalidInput, TooLarge
 from odel.inline import INLINE_ATTACHMENT, is_link, looks_like_path
+from odel.large_files import in_memory
 from odel.media_files import identify_file
 from odel.pictures import open_picture
-from odel.serving.uploads import in_memory
 from odel.wire.files import FileInfo
 from odel.wire.gateway import MOST_ATTACHMENTS, ChatRequest
 from odel_gateway.store.files import Files, NewFile

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from odel.errors import InvalidInput, OdelError
+from odel.large_files import in_memory
 from odel.pictures import has_more_frames
-from odel.serving.uploads import in_memory
 from odel.wire.events import Event, NoticeEvent, TranscriptEvent, TranscriptProgressEvent
 from odel.wire.files import FileInfo, FileKind
 from odel.wire.rag import DocumentFiles, DocumentInfo, Metadata
