@@ -13,7 +13,7 @@ from benchmarks.tasks.task import Call, Outcome, Task, Turn
 from odel.tools import ToolError
 
 SETS = Path(__file__).parents[2] / "benchmarks" / "sets"
-SIZES = {"tasks-test": 60, "restraint-test": 40, "chat-test": 40, "tasks-dev": 30, "restraint-dev": 20, "chat-dev": 16}
+SIZES = {"tasks-test": 60, "restraint-test": 40, "chat-test": 40, "tasks-dev": 56, "restraint-dev": 20, "chat-dev": 16}
 TODAY = date(2027, 2, 26)
 FREEZE = {
     "id": "freeze",

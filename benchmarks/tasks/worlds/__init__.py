@@ -3,8 +3,16 @@
 from .bank import Bank
 from .base import World
 from .calendar import Calendar
+from .garage import Garage
 from .gym import Gym
 from .house import House
 from .shop import Shop
 
-WORLDS: dict[str, type[World]] = {"shop": Shop, "calendar": Calendar, "house": House, "gym": Gym, "bank": Bank}
+WORLDS: dict[str, type[World]] = {
+    "shop": Shop,
+    "calendar": Calendar,
+    "house": House,
+    "gym": Gym,
+    "bank": Bank,
+    "garage": Garage,
+}
