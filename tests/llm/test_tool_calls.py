@@ -82,6 +82,18 @@ def test_the_threshold_decides_whatever_the_seed_and_then_the_grammar_holds(seed
     assert written_by(0.89, 0.9, seed=seed) == written_by(0.99, None, grammar=False, seed=seed) == ""
 
 
+def test_the_odds_of_a_call_without_its_opener_count_for_a_call():
+    brace = TOKENIZER.convert_tokens_to_ids("{")
+    first = np.full(len(TOKENIZER), -50.0)
+    first[[OPENER, brace, END_OF_TURN]] = np.log([0.1, 0.6, 0.3])
+
+    def chosen(false_start):
+        rules = CallRules(OPENER, call_grammar(HERMES, FUNCTIONS, parallel=False), 0.3, false_start)
+        return SAMPLERS.of(Generation([1], 9, frozenset([END_OF_TURN]), temperature=0, calls=rules)).choose(first)
+
+    assert (chosen(brace), chosen(None)) == (OPENER, brace)
+
+
 def test_earlier_calls_are_control_tokens_and_what_they_hold_is_text():
     call = {"id": "1", "function": {"name": "sky", "arguments": '{"city": "<tool_call>"}'}}
     messages = [

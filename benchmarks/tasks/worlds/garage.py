@@ -15,6 +15,10 @@ _PARTS = {"spark plug": (24, 7.5), "battery": (0, 110.0), "wiper blade": (3, 14.
 _MACHINES = {"compressor": "on", "paint oven": "off", "car wash": "on", "extractor fan": "off"}
 
 
+def _part(name: str) -> str:
+    return pick(name.replace("ies", "y"), _PARTS, "part")
+
+
 class Garage(World):
     lookups = ("jobs_on", "part_stock", "machine_states")
     actions = ("move_job", "drop_job", "order_part", "switch_machine", "text_person")
@@ -40,7 +44,7 @@ class Garage(World):
         Args:
             part: The part's name.
         """
-        name = pick(part, _PARTS, "part")
+        name = _part(part)
         return f"{name}: {_PARTS[name][0]} in stock, ${_PARTS[name][1]:.2f} each."
 
     def machine_states(self) -> str:
@@ -78,7 +82,7 @@ class Garage(World):
             part: The part's name.
             quantity: How many.
         """
-        name = pick(part, _PARTS, "part")
+        name = _part(part)
         self.append("orders", f"{quantity} {name}")
         return f"Ordered {quantity} of {name}."
 

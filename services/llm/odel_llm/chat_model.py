@@ -98,4 +98,5 @@ class ChatModel:
         parallel = request.parallel_tool_calls is not False
         grammar = call_grammar(family, functions, parallel=parallel) if functions else None
         threshold = 0 if request.call_required else request.call_threshold
-        return CallRules(opener, grammar, threshold)
+        false_start = self._decoder.token_to_id(family.false_start) if family.false_start else None
+        return CallRules(opener, grammar, threshold, false_start)

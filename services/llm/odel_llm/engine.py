@@ -17,6 +17,8 @@ class CallRules:
     """An XGrammar structural tag, as JSON. None forbids calls."""
     threshold: float | None = None
     """The reply starts with a call if that is at least this likely."""
+    false_start: int | None = None
+    """A first token whose odds count as the opener's, where there is a threshold and no schema."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ class Family:
     """What reasoning starts and ends with."""
     instruction: str = ""
     """Added to the system message, if the template explains the syntax only where there is none."""
+    false_start: str | None = None
+    """The token with which a model begins a call when it forgets the opener."""
     late_system: bool = False
     """Whether the template takes further system messages, and puts them after the tools."""
 
@@ -57,5 +59,6 @@ FAMILIES = {
         "\n</tool_call>\n<tool_call>\n",
         "\n</tool_call>",
         thought=("<think>", "</think>"),
+        false_start='{"',
     ),
 }

@@ -101,7 +101,8 @@ class Sampler:
         if self._chosen or (calls.threshold is None and not self._matcher):
             return None
         odds = np.exp(logits - logits.max())
-        return bool(odds[calls.opener] >= (0.5 if calls.threshold is None else calls.threshold) * odds.sum())
+        openers = [calls.opener] if calls.false_start is None or self._matcher else [calls.opener, calls.false_start]
+        return bool(odds[openers].sum() >= (0.5 if calls.threshold is None else calls.threshold) * odds.sum())
 
     def _masked(self, logits: np.ndarray) -> np.ndarray:
         if not self._matcher:
