@@ -63,6 +63,18 @@ def test_a_stroke_through_text_removes_it_and_an_underline_or_a_grid_line_does_n
     assert ("struck-out" in notices(data)) == (shown == "55 euros")
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        # The large letter makes the line so high that the underline runs near its middle.
+        "BT /F 10 Tf 20 700 Td (not ) Tj /F 19 Tf -8 Ts (X) Tj ET 0.5 w 20 698.5 m 34 698.5 l S",
+        "BT /F 10 Tf 20 700 Td (x= ) Tj /F 7 Tf 4 Ts (1) Tj 13.6 0 Td -3.5 Ts (3) Tj ET 0.4 w 33 702.7 m 38 702.7 l S",
+    ],
+)
+def test_an_underline_or_a_fractions_bar_in_a_formula_removes_nothing(content):
+    assert notices(pdf(content)) == ""
+
+
 def test_what_is_not_read_is_named():
     picture = "q 300 0 0 200 20 300 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
     data = pdf(

@@ -48,7 +48,7 @@ def text_layers(page: Any, strokes: list[Box], file: File) -> dict[int, list[Box
         upright = sorted((stroke.turned(turns) for stroke in strokes), key=_middle)
         for run in runs:
             _mark_scripts(run, text, turns)
-            _mark_struck(run, upright)
+            _mark_struck(run, upright, text, turns)
     boxes = {turns: [replace(run.box, text=_text(run, file)) for run in runs] for turns, runs in layers.items()}
     return {turns: [box for box in layer if box.text] for turns, layer in boxes.items()}
 
@@ -104,16 +104,27 @@ def _baseline(glyph: _Glyph, text: Any, turns: int) -> float:
     return Box("", x.value, -y.value, x.value, -y.value).turned(turns).top
 
 
-def _mark_struck(run: _Run, strokes: list[Box]) -> None:
-    """A stroke through the middle of the text, which starts and ends with it. A chart's grid line goes on beyond."""
+def _mark_struck(run: _Run, strokes: list[Box], text: Any, turns: int) -> None:
+    """A stroke through most of its letters, which starts and ends with the text. A chart's grid line goes on beyond."""
     line, reach = run.box, run.box.height / 2
-    first = bisect_left(strokes, line.top + 0.35 * line.height, key=_middle)
-    last = bisect_right(strokes, line.top + 0.7 * line.height, key=_middle)
+    first, last = bisect_left(strokes, line.top, key=_middle), bisect_right(strokes, line.bottom, key=_middle)
     for stroke in strokes[first : min(last, first + _MOST_LINES_THROUGH_A_RUN)]:
         if stroke.height < line.height / 5 and line.left - reach <= stroke.left and stroke.right <= line.right + reach:
-            for glyph in run.glyphs:
-                if stroke.left < (glyph.box.left + glyph.box.right) / 2 < stroke.right:
+            along = [
+                glyph for glyph in run.glyphs if stroke.left < (glyph.box.left + glyph.box.right) / 2 < stroke.right
+            ]
+            letters = [glyph for glyph in along if glyph.box.text.isalnum()]
+            if sum(_is_crossed(glyph, _middle(stroke), text, turns) for glyph in letters) > len(letters) / 2:
+                for glyph in along:
                     glyph.look = Look.STRUCK
+
+
+def _is_crossed(glyph: _Glyph, level: float, text: Any, turns: int) -> bool:
+    """An underline passes below the baseline, and an overline or a fraction's bar passes clear of the ink."""
+    left, bottom, right, top = text.get_charbox(glyph.index)
+    ink_top, baseline = Box("", left, -top, right, -bottom).turned(turns).top, _baseline(glyph, text, turns)
+    margin = (baseline - ink_top) / 10
+    return ink_top + margin < level < baseline - margin
 
 
 def _middle(box: Box) -> float:
