@@ -5,16 +5,12 @@ import io
 import os
 import time
 
-from benchmarks.reading.inputs import GROWING, PAST_A_LIMIT
+from benchmarks.reading.inputs import GROWING, PAST_A_LIMIT, as_bytes
 from odel.wire.rag import DocumentFiles
 from odel_rag.chunking import chunk
 from odel_rag.intake import Intake
 from odel_rag.readers import read_file
 from odel_rag.readers.file import File, Limits
-
-
-def as_bytes(content: str | bytes) -> bytes:
-    return content.encode() if isinstance(content, str) else content
 
 
 def reading_s(name: str, data: bytes) -> float:

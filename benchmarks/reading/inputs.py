@@ -9,6 +9,10 @@ _LINE = "The tenant pays 950 euros on the first day of each month."
 _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
 def repeated(pattern: str, count: int) -> str:
     return "".join(pattern.replace("@", str(number)) for number in range(1, count + 1))
 
@@ -108,7 +112,7 @@ GROWING: dict[str, tuple[int, Callable[[int], str | bytes]]] = {
     "one full slide.pptx": (1000, lambda n: pptx(1, shapes=n)),
     "pages.pdf": (10, pdf),
     "one long page of two columns.pdf": (100, lambda n: pdf(1, lines=n, columns=2)),
-    "one wide page.pdf": (10, lambda n: pdf(1, columns=n)),
+    "one wide page.pdf": (40, lambda n: pdf(1, columns=n)),
 }
 """By file name, the smaller size and the maker."""
 

@@ -12,6 +12,8 @@ SOFT_HYPHEN = "\xad"
 _FEWEST_COLUMN_LINES = 4
 _SHORTEST_PROSE_LINE = 24
 _SMALLEST_TABLE_SIDE = 3
+# Far more than a newspaper page needs. They keep the cost of a vast page in proportion to its text.
+_DEEPEST_DIVISION, _MOST_EDGES = 32, 200
 _LIST_ITEM = re.compile(r"[•▪◦*-] |\w{1,2}[.)] ")
 
 
@@ -53,9 +55,9 @@ def parts_of(boxes: list[Box], page: int) -> list[Part]:
     return [*parts, Passage(_text(prose), page)]
 
 
-def _in_reading_order(boxes: list[Box]) -> list[Row]:
+def _in_reading_order(boxes: list[Box], depth: int = 0) -> list[Row]:
     rows = _rows(boxes)
-    if not (columns := _find_columns(rows)):
+    if depth == _DEEPEST_DIVISION or not (columns := _find_columns(rows)):
         return rows
     gutter, start, end = columns
     beside = [box for row in rows[start:end] for box in row]
@@ -65,7 +67,7 @@ def _in_reading_order(boxes: list[Box]) -> list[Row]:
         [box for box in beside if box.left >= gutter],
         [box for row in rows[end:] for box in row],
     ]
-    return [row for region in regions for row in _in_reading_order(region)]
+    return [row for region in regions for row in _in_reading_order(region, depth + 1)]
 
 
 def _rows(boxes: list[Box]) -> list[Row]:
@@ -84,7 +86,7 @@ def _find_columns(rows: list[Row]) -> tuple[float, int, int] | None:
     if not lines:
         return None
     height = max(median(box.height for box in lines), 1)
-    for edge in sorted({round(box.left / height) for box in lines}):
+    for edge in sorted({round(box.left / height) for box in lines})[:_MOST_EDGES]:
         gutter = min(box.left for box in lines if round(box.left / height) == edge) - height / 4
         start = 0
         for crossed, run in groupby(rows, key=lambda row: any(box.left < gutter < box.right for box in row)):
