@@ -10,8 +10,6 @@ from tests.support.reading import read
 
 pytestmark = pytest.mark.skipif(not shutil.which("soffice"), reason="Install LibreOffice's Writer, Calc and Impress.")
 
-SAVED_AS = {"docx": ["docx"], "xlsx": ["xlsx"], "pptx": ["pptx"]}
-
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -19,9 +17,8 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("papers")
     for name, paper in PAPERS.items():
         paper.make().save(folder / f"{name}.{paper.suffix}")
-    for source, suffixes in SAVED_AS.items():
-        for suffix in suffixes:
-            convert(convert(sorted(folder.glob(f"*.{source}")), suffix, folder / suffix), "pdf", folder / suffix)
+    for suffix in ("docx", "xlsx", "pptx"):
+        convert(convert(sorted(folder.glob(f"*.{suffix}")), suffix, folder / suffix), "pdf", folder / suffix)
     return folder
 
 
@@ -33,11 +30,10 @@ def assert_alike(path, paper, *, marks=""):
     assert set(kept - shown) <= set(words_and_figures(paper.added))
 
 
-@pytest.mark.parametrize(
-    ("name", "suffix"), [(name, each) for name in PAPERS for each in SAVED_AS[PAPERS[name].suffix]]
-)
-def test_a_file_reads_as_libreoffice_prints_it(folder, name, suffix):
-    assert_alike(folder / suffix / f"{name}.{suffix}", PAPERS[name], marks=PAPERS[name].marks)
+@pytest.mark.parametrize("name", PAPERS)
+def test_a_file_reads_as_libreoffice_prints_it(folder, name):
+    paper = PAPERS[name]
+    assert_alike(folder / paper.suffix / f"{name}.{paper.suffix}", paper, marks=paper.marks)
 
 
 @pytest.mark.parametrize("name", PAPERS)

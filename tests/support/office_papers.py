@@ -67,7 +67,9 @@ def amended_contract():
             " ",
             tracked,
         ),
-        paragraph("The deposit is ", run("300", HIDDEN), "450 euros."),
+        paragraph(
+            "The deposit is ", run("300", HIDDEN), "450 euros, ", run("not", '<w:u w:val="single"/>'), " refunded."
+        ),
     )
 
 
