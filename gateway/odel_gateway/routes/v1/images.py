@@ -10,6 +10,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
 from odel.data_urls import decode_data_url
+from odel.large_files import in_memory
 from odel.media import identify
 from odel.serving.bodies import documented, only_upload, read_json, read_multipart
 from odel.serving.disconnects import while_connected
@@ -38,7 +39,8 @@ async def edit(request: Request, gateway: Gateway, caller: Asker) -> Response:
     try:
         body, uploads = await read_multipart(request, OpenAiImageRequest, file_field="image")
         upload = only_upload(uploads, "picture", "image")
-        original = await as_png(await upload.read(), "image")
+        async with in_memory(upload.file, "image") as picture:
+            original = await as_png(picture, "image")
     finally:
         await request.close()
     return await _answer(request, gateway, caller, body, original)
