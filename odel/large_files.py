@@ -1,4 +1,4 @@
-"""A file comes into memory only for work that cannot do without."""
+"""A file comes into memory only for work that cannot do without, such as decoding a picture."""
 
 import asyncio
 import io
@@ -8,13 +8,13 @@ from typing import BinaryIO
 from weakref import WeakValueDictionary
 
 _LARGE = 32 * 2**20
-_turns: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
+_locks: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakValueDictionary()
 
 
 @asynccontextmanager
-async def in_memory(file: BinaryIO, kind: str) -> AsyncIterator[bytes]:
-    """All of its bytes. Large files of one kind take turns."""
+async def in_memory(file: BinaryIO) -> AsyncIterator[bytes]:
+    """All of its bytes. Large files take turns."""
     is_large = file.seek(0, io.SEEK_END) > _LARGE
     file.seek(0)
-    async with _turns.setdefault((asyncio.get_running_loop(), kind), asyncio.Lock()) if is_large else nullcontext():
+    async with _locks.setdefault(asyncio.get_running_loop(), asyncio.Lock()) if is_large else nullcontext():
         yield await asyncio.to_thread(file.read)

@@ -140,6 +140,6 @@ def test_v1_fetches_a_link_for_the_message_that_gives_it_and_not_for_later_ones(
 
     stack.restart_gateway(fetch_networks=LOOPBACK)
     messages, picture = [], [{"type": "image_url", "image_url": {"url": f"{site.url}/photos/a.png"}}]
-    assert [ask(content) for content in (picture, "And?", "So?", picture, "Well?")] == [1, 1, 1, 2, 2]
+    assert [ask(content) for content in (picture, "And?", "So?", picture * 2, "Well?")] == [1, 1, 1, 2, 2]
     stack.sign_in("another")
     assert ask("Mine?") == 3

@@ -48,16 +48,34 @@ def test_an_rf64_recording_is_accepted_and_heard(stack):
     assert (file["kind"], stack.chat(attachments=[file["id"]])["transcript"]) == ("audio", "What time is it?")
 
 
-def test_a_large_upload_is_stored_whole_without_being_held_in_memory(stack):
-    pieces = [opening('filename="a.txt"'), *[b"line\n" * 20_000] * 400, b"\r\n--b--\r\n"]
+def answer_and_peak_memory(stack, path, name, pieces):
+    body = [opening(f'filename="{name}"'), *pieces, b"\r\n--b--\r\n"]
     tracemalloc.start()
     try:
-        file = stack.http.post("/files", content=iter(pieces), headers=MULTIPART).json()
-        peak = tracemalloc.get_traced_memory()[1]
+        return stack.http.post(path, content=iter(body), headers=MULTIPART), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+def test_a_large_upload_is_stored_whole_without_being_held_in_memory(stack):
+    pieces = [b"line\n" * 20_000] * 400
+    answer, peak = answer_and_peak_memory(stack, "/files", "a.txt", pieces)
     assert peak < 10 * MB
-    assert stack.http.get(file["url"]).content == b"".join(pieces[1:-1])
+    assert stack.http.get(answer.json()["url"]).content == b"".join(pieces)
+
+
+@pytest.mark.parametrize("path", ["/chat", "/collections/a/documents"])
+def test_a_large_recording_reaches_stt_whole_without_being_held_in_memory(stack, monkeypatch, path):
+    def measuring(recording, *rest):
+        sizes.append(recording.seek(0, io.SEEK_END))
+        return transcribe(recording, *rest)
+
+    pieces, sizes, transcribe = [samples.silence(), *[bytes(100_000)] * 300], [], stack.stt.transcribe
+    monkeypatch.setattr(stack.stt, "transcribe", measuring)
+    stack.chat("This first turn loads what any turn needs.")
+    answer, peak = answer_and_peak_memory(stack, path, "a.wav", pieces)
+    assert (answer.status_code, sizes) == (200, [sum(map(len, pieces))])
+    assert peak < 15 * MB
 
 
 def test_each_of_many_files_in_a_request_keeps_its_own_bytes(stack):

@@ -8,6 +8,9 @@ from pydantic import BaseModel
 from odel.wire.rag import Source
 from odel_gateway.core.calls import Step
 
+SPOKEN_MESSAGE_CHARACTERS = 4000
+"""Some four minutes of speech. More is a meeting or a lecture, and not a message."""
+
 
 class Picture(BaseModel, frozen=True):
     file_id: str

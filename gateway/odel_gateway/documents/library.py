@@ -7,7 +7,6 @@ from typing import BinaryIO
 from weakref import WeakValueDictionary
 
 from odel.errors import ClientError, InvalidInput, NotFound, OdelError, require_ready
-from odel.large_files import in_memory
 from odel.media_files import identify_file
 from odel.wire.common import Notice
 from odel.wire.rag import DocumentFiles, IngestResult, TextDocument, TextDocuments, collection_erased, file_fingerprint
@@ -65,8 +64,11 @@ class Library:
         """One that is still being added counts as being there."""
         collection = await self._collections.get(owner, name)
         is_coming = any(document_id in ingest.ids for ingest in self._ingests_into(collection))
-        with suppress(*[NotFound] * is_coming):
+        try:
             await self._rag.remove_document(collection, document_id)
+        except NotFound:
+            if not is_coming:
+                raise
 
     async def _add(self, ingest: _Ingest, batch: TextDocuments | DocumentFiles) -> IngestResult:
         """Recordings go in as their transcripts, each as soon as it is made."""
@@ -94,8 +96,7 @@ class Library:
         self, file: BinaryIO, name: str, batch: DocumentFiles
     ) -> tuple[TextDocument, list[Notice]]:
         fingerprint = await asyncio.to_thread(file_fingerprint, file, batch.metadata, batch.text_field)
-        async with in_memory(file, "audio") as recording:
-            heard = await self._stt.transcribe(recording, name)
+        heard = await self._stt.transcribe(file, name)
         if not heard.text:
             raise InvalidInput("There is no speech in it.", code="no_speech")
         return TextDocument(id=name, text=heard.text, metadata=batch.metadata, fingerprint=fingerprint), heard.notices

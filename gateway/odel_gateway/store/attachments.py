@@ -8,10 +8,11 @@ from sqlalchemy.orm import Session
 
 from odel.wire.events import EVENT, DoneEvent, SourcesEvent, ToolResultEvent, TranscriptEvent
 from odel.wire.rag import Source
-from odel_gateway.core.history import Trace
+from odel_gateway.core.history import SPOKEN_MESSAGE_CHARACTERS, Trace
 from odel_gateway.store.database import Database, Repository, erasure, transaction
 from odel_gateway.store.histories import Histories
 from odel_gateway.store.schema import CollectionRow, ConversationRow, EventRow, FileRow, FileUseRow, MessageRow, TurnRow
+from odel_gateway.store.turns import title_for
 
 # A source keeps its place, so that no citation points at nothing.
 ERASED = "(erased)"
@@ -86,42 +87,60 @@ def _messages(session: Session, turn: TurnRow) -> dict[str, MessageRow]:
 
 
 def _remove_quotations(session: Session, turn: TurnRow, file_id: str) -> None:
-    """What the user and the model themselves wrote stays."""
-
-    def blanked(sources: list[Source]) -> list[Source]:
-        return [each.model_copy(update={"text": ERASED}) if each.document_id == file_id else each for each in sources]
-
-    messages, trace = _messages(session, turn), Trace.model_validate(turn.trace or {})
-    messages["user"].prompt = None
+    """The messages of the user and the model stay, spoken ones too."""
+    messages = _messages(session, turn)
+    question = messages["user"]
+    question.prompt = None
     # So that the sweep at each start does not come back to it.
-    messages["user"].files = [each for each in messages["user"].files if each != file_id]
+    question.files = [each for each in question.files if each != file_id]
     quoted: list[str] = []
     if reply := messages.get("assistant"):
         sources = [Source.model_validate(source) for source in reply.sources]
         quoted = [source.text for source in sources if source.document_id == file_id]
-        stored: list[Any] = [source.model_dump() for source in blanked(sources)]
+        stored: list[Any] = [source.model_dump() for source in _blanked(sources, file_id)]
         reply.sources = stored
-    quoting_calls = set()
+    transcript = _blank_events(session, turn, file_id, _blank_trace(turn, file_id, quoted))
+    # A long recording that came alone is no message, but its transcript stands in for one.
+    if len(transcript) > SPOKEN_MESSAGE_CHARACTERS and not turn.request.get("message") and transcript in question.text:
+        conversation, own_title = session.get_one(ConversationRow, turn.conversation), title_for(question.text)
+        question.text, turn.summary = question.text.replace(transcript, ERASED), None
+        if conversation.title == own_title:
+            conversation.title = title_for(question.text)
+
+
+def _blanked(sources: list[Source], file_id: str) -> list[Source]:
+    return [each.model_copy(update={"text": ERASED}) if each.document_id == file_id else each for each in sources]
+
+
+def _blank_trace(turn: TurnRow, file_id: str, quoted: list[str]) -> set[str]:
+    """Returns the ids of the calls whose results told of the file."""
+    trace, quoting_calls = Trace.model_validate(turn.trace or {}), set()
     for result in [result for step in trace.steps for result in step.results]:
         if file_id in result.call.arguments.values() or any(text in result.content for text in quoted):
             result.content = ERASED
             quoting_calls.add(result.call.id)
     trace.pictures = [picture for picture in trace.pictures if picture.file_id != file_id]
     turn.trace = trace.model_dump()
+    return quoting_calls
 
-    transcripts = []
+
+def _blank_events(session: Session, turn: TurnRow, file_id: str, quoting_calls: set[str]) -> str:
+    """Returns what was heard in the file, if it is a recording."""
+    heard, transcripts = "", []
     for row in session.scalars(select(EventRow).filter_by(turn=turn.id).order_by(EventRow.number)).all():
         match event := EVENT.validate_json(row.data):
             case TranscriptEvent():
-                event.text = ERASED if event.file_id == file_id else event.text
+                if event.file_id == file_id:
+                    heard, event.text = event.text, ERASED
                 transcripts.append(event.text)
             case ToolResultEvent() if event.call_id in quoting_calls:
                 event.content = ERASED
             case SourcesEvent():
-                event.sources = blanked(event.sources)
+                event.sources = _blanked(event.sources, file_id)
             case DoneEvent():
-                event.sources = blanked(event.sources)
+                event.sources = _blanked(event.sources, file_id)
                 event.transcript = event.transcript and " ".join(filter(None, transcripts))
             case _:
                 continue
         row.data = event.model_dump_json()
+    return heard

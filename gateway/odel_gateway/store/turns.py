@@ -105,7 +105,7 @@ class Turns(Repository):
         question.text = question.text or record.words or done.transcript or ""
         question.prompt = record.prompt
         conversation = session.get_one(ConversationRow, turn.conversation)
-        conversation.title = conversation.title or _title(question.text or done.text)
+        conversation.title = conversation.title or title_for(question.text or done.text)
         files = [image.file_id for image in done.images] + [audio.file_id for audio in done.audio]
         sources = [source.model_dump() for source in done.sources]
         session.add(
@@ -173,7 +173,7 @@ def turn_info(session: Session, row: TurnRow) -> TurnInfo:
 def _touch_conversation(session: Session, new: NewTurn) -> str:
     row = session.scalar(select(ConversationRow).filter_by(owner=new.owner, name=new.conversation_id))
     if row is None:
-        title = _title(new.request.message or "")
+        title = title_for(new.request.message or "")
         session.add(row := ConversationRow(key=new_id("key"), owner=new.owner, name=new.conversation_id, title=title))
     row.updated_at = now()
     session.flush()
@@ -192,6 +192,6 @@ def _events_url(turn_id: str) -> str:
     return f"/turns/{turn_id}/events"
 
 
-def _title(text: str) -> str:
+def title_for(text: str) -> str:
     line = " ".join(text.split())
     return line if len(line) <= _TITLE_CHARACTERS else f"{line[: _TITLE_CHARACTERS - 1].rstrip()}…"

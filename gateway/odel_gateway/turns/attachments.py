@@ -47,7 +47,7 @@ async def inspect(name: str, data: bytes | BinaryIO) -> NewFile:
     file = io.BytesIO(data) if isinstance(data, bytes) else data
     media_type = await asyncio.to_thread(identify_file, file, name)
     if media_type.kind == "image":
-        async with in_memory(file, "image") as picture:
+        async with in_memory(file) as picture:
             await asyncio.to_thread(open_picture, picture, name, longest_side=64)
     return NewFile(name, media_type, data)
 

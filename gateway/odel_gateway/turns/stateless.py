@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import io
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -41,16 +42,16 @@ class Links:
     _own: dict[str, Fetched] = field(default_factory=dict)
 
     async def fetch(self, link: str) -> Fetched:
-        if link not in self._own:
-            self._own[link] = self.earlier.get((self.owner, link)) or await self.fetch_anew(link)
-        return self._own[link]
+        """From an earlier request, if that is still known."""
+        return self._own.get(link) or self.earlier.get((self.owner, link)) or await self.fetch_anew(link)
 
     async def fetch_anew(self, link: str) -> Fetched:
-        fetched = self._own[link] = await self.fetcher.fetch(link)
-        # The cache refuses a file that is larger than itself.
-        with suppress(ValueError):
-            self.earlier[self.owner, link] = fetched
-        return fetched
+        if link not in self._own:
+            self._own[link] = await self.fetcher.fetch(link)
+            # The cache refuses a file that is larger than itself.
+            with suppress(ValueError):
+                self.earlier[self.owner, link] = self._own[link]
+        return self._own[link]
 
 
 class StatelessCache:
@@ -76,8 +77,9 @@ class StatelessCache:
         return remembering
 
     def _remembering(self, owner: str, perceive: Callable[..., Awaitable[Result]]) -> Callable[..., Awaitable[Result]]:
-        async def once(data: bytes, *options: object) -> Result:
-            key = (owner, hashlib.sha256(data).digest(), *(option for option in options if not callable(option)))
+        async def once(data: bytes | io.BytesIO, *options: object) -> Result:
+            digest = hashlib.sha256(data if isinstance(data, bytes) else data.getvalue()).digest()
+            key = (owner, digest, *(option for option in options if not callable(option)))
             result: Result = self._kept[key] if key in self._kept else await perceive(data, *options)
             self._kept[key] = result
             return result

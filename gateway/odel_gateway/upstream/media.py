@@ -1,11 +1,11 @@
 """Clients of vision, imagegen, tts and stt."""
 
-import io
 import re
 import secrets
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from typing import BinaryIO
 
 from httpx_sse import ServerSentEvent
 
@@ -93,14 +93,13 @@ class Stt:
 
     async def transcribe(
         self,
-        recording: bytes,
+        recording: BinaryIO,
         name: str,
         language: str | None = None,
         on_progress: Callable[[TranscriptProgress], None] = lambda _: None,
     ) -> Transcription:
         fields = {field: value for field, value in [("model", self.upstream.model), ("language", language)] if value}
-        # As a file, it is sent a piece at a time and never copied whole.
-        path, files = "/v1/audio/transcriptions", {"file": (name, io.BytesIO(recording))}
+        path, files = "/v1/audio/transcriptions", {"file": (name, recording)}
         if not await self.upstream.is_own():
             response = await self.upstream.request("POST", path, data=fields, files=files)
             heard = self.upstream.contract.parse(response.content, Transcription)

@@ -16,13 +16,11 @@ from odel.wire.stt import TranscriptProgress
 from odel_gateway.agent import prompts
 from odel_gateway.agent.perceive.excerpts import excerpt
 from odel_gateway.context import TurnContext
-from odel_gateway.core.history import Picture
+from odel_gateway.core.history import SPOKEN_MESSAGE_CHARACTERS, Picture
 from odel_gateway.tools.pictures import look
 
 # A longer transcript is searched like a document, in place of filling the prompt.
 _INLINE_TRANSCRIPT_CHARACTERS = 1000
-# Some four minutes of speech. More is a meeting or a lecture, and not a message.
-_SPOKEN_MESSAGE_CHARACTERS = 4000
 _FAILED_TO = {"image": "look at", "audio": "make out", "document": "read"}
 
 
@@ -121,14 +119,13 @@ class Perception:
             position, duration = round(1000 * progress.position), progress.duration and round(1000 * progress.duration)
             self._news.put_nowait(TranscriptProgressEvent(file_id=file.id, position_ms=position, duration_ms=duration))
 
-        async with in_memory(content, file.kind) as recording:
-            heard = await self._turn.services.stt.transcribe(recording, file.name, request.language, tell)
+        heard = await self._turn.services.stt.transcribe(content, file.name, request.language, tell)
         text = heard.text
         percept.events.append(TranscriptEvent(text=text, file_id=file.id, language=heard.language))
         percept.events += [NoticeEvent(**dict(notice)) for notice in heard.notices]
         if not text:
             raise InvalidInput("There is no speech in it. Check the microphone and record again.", code="no_speech")
-        if request.message is None and len(text) <= _SPOKEN_MESSAGE_CHARACTERS:
+        if request.message is None and len(text) <= SPOKEN_MESSAGE_CHARACTERS:
             percept.words = text
         elif len(text) <= _INLINE_TRANSCRIPT_CHARACTERS:
             percept.note = prompts.recording_note(file, text)
@@ -147,7 +144,7 @@ class Perception:
     async def _look(self, percept: Percept, content: BinaryIO) -> None:
         if self._turn.request.message is None and self._recordings:
             await asyncio.wait(self._recordings)
-        async with in_memory(content, percept.file.kind) as picture:
+        async with in_memory(content) as picture:
             await self._describe(percept, picture)
 
     async def _describe(self, percept: Percept, picture: bytes) -> None:

@@ -39,7 +39,7 @@ async def edit(request: Request, gateway: Gateway, caller: Asker) -> Response:
     try:
         body, uploads = await read_multipart(request, OpenAiImageRequest, file_field="image")
         upload = only_upload(uploads, "picture", "image")
-        async with in_memory(upload.file, "image") as picture:
+        async with in_memory(upload.file) as picture:
             original = await as_png(picture, "image")
     finally:
         await request.close()
