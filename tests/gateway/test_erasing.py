@@ -13,6 +13,7 @@ import httpx
 import pytest
 
 from odel.serving.jobs import JobContext
+from odel.serving.write_ahead_log import empty_log
 from odel.wire.rag import DocumentInfo
 from odel_gateway.upstream.rag import moment
 from odel_rag.documents import Document
@@ -122,6 +123,31 @@ def test_a_deleted_recording_takes_its_transcript_along(stack):
     assert SECRET in stack.llm.prompts[-1]
     delete_file(stack, start)
     assert holders(stack) == []
+
+
+def test_a_long_recording_that_came_alone_leaves_the_message_and_the_title_too(stack):
+    stack.stt.hears = f"The code is {SECRET}. " + "We then talked of other things. " * 200
+    start = stack.events(None, [("meeting.wav", samples.silence())], conversation_id="c")[0]
+    assert SECRET in stack.http.get("/conversations/c").json()["title"]
+    delete_file(stack, start)
+    stack.chat("And now?", conversation_id="c")
+    assert (holders(stack), SECRET in stack.llm.prompts[-1]) == ([], False)
+
+
+def test_a_spoken_message_outlives_its_recording(stack):
+    delete_file(stack, stack.events(None, [("talk.wav", samples.silence())], conversation_id="c")[0])
+    assert stack.http.get("/conversations/c").json()["messages"][0]["text"] == "What time is it?"
+
+
+def test_the_log_is_not_waited_for_while_another_program_reads_the_database(tmp_path):
+    hour = 3600
+    with closing(sqlite3.connect(tmp_path / "a", hour)) as db, closing(sqlite3.connect(tmp_path / "a")) as reader:
+        db.executescript("PRAGMA journal_mode = WAL; CREATE TABLE notes (text); INSERT INTO notes VALUES ('a');")
+        reader.executescript("BEGIN; SELECT * FROM notes;")
+        db.executescript("DELETE FROM notes")
+        assert (empty_log(db), db.execute("PRAGMA busy_timeout").fetchone()) == (False, (1000 * hour,))
+        reader.rollback()
+        assert (empty_log(db), (tmp_path / "a-wal").stat().st_size) == (True, 0)
 
 
 def test_a_document_that_is_erased_while_it_is_added_stays_out_and_the_rest_goes_in(stack, embedding):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, cast
 
 import alembic.command
 import alembic.config
@@ -15,6 +15,7 @@ import sqlalchemy
 from sqlalchemy.orm import Session
 
 from odel.serving.disk_reserve import DiskReserve
+from odel.serving.write_ahead_log import empty_log
 from odel.stored import from_a_newer_odel
 
 Arguments = ParamSpec("Arguments")
@@ -59,12 +60,10 @@ class Database:
         return result
 
     def _empty_log(self) -> None:
-        """It still has the pages as they were. If a backup or a full disk is in the way, the next turn tries again."""
+        """If a backup or a full disk is in the way, the end of the next turn tries again."""
         self._log_holds_erased = True
         with suppress(sqlite3.OperationalError), closing(self.engine.raw_connection()) as connection:
-            cursor = connection.cursor()
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            self._log_holds_erased = any(is_busy for is_busy, *_ in cursor.fetchall())
+            self._log_holds_erased = not empty_log(cast(sqlite3.Connection, connection.driver_connection))
 
     def close(self) -> None:
         self._thread.shutdown()

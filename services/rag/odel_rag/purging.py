@@ -6,6 +6,7 @@ import threading
 import time
 
 from odel.serving.disk_reserve import DiskReserve
+from odel.serving.write_ahead_log import empty_log
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +44,7 @@ class Purger:
         with self._db:
             self._db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
             self._db.execute("INSERT INTO titles (titles) VALUES ('optimize')")
-        # A backup that is being made keeps the log in use.
-        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        if not empty_log(self._db):
             raise sqlite3.OperationalError("another process is reading the database")
 
     def _plan(self, delay_s: float) -> None:
