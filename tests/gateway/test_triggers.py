@@ -109,6 +109,7 @@ def test_bad_input_is_refused(stack):
         ("watcher/inputs/mic", {"data": {"text": "a"}}, 404, "Choose from camera"),
         ("watcher/inputs/camera", {"data": {"text": "a"}}, 422, "takes a picture"),
         ("board/inputs/a", {"files": {"file": samples.picture()}}, 422, "takes text"),
+        ("board/inputs/a", {"files": {"file": "£4".encode("cp1252")}}, 422, "Save it as UTF-8"),
         ("board/inputs/a", {}, 422, "exactly one"),
     ]:
         assert cause in error_of(stack.http.post(f"/agents/{path}", **body), status)["message"]

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Header, Request, Response
 
 from odel.errors import InvalidInput, NotFound, TooLarge
-from odel.media import TEXT, decode_text
+from odel.media import LEGACY_TEXT, TEXT, decode_text
 from odel.serving.bodies import documented, read_any
 from odel.wire.agents import LONGEST_TEXT, AgentInfo, InputAccepted, InputInfo, InputValue
 from odel.wire.common import Page, PageLimit
@@ -82,6 +82,8 @@ async def _read_value(request: Request, *, wants_picture: bool) -> Value:
 
 
 def _text_of(file: NewFile) -> str:
+    if file.media_type.name == LEGACY_TEXT:
+        raise InvalidInput(f"{file.name} is not UTF-8. Save it as UTF-8.", param="file")
     if file.media_type.name != TEXT:
         raise InvalidInput("This input takes text. Send 'text', or a plain text file.", param="file")
     data = file.opened().read(_MOST_TEXT_BYTES + 1)
