@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.reading.inputs import GROWING, PAST_A_LIMIT, pptx
+from benchmarks.reading.inputs import GROWING, PAST_A_LIMIT, pdf, pptx
 from odel.errors import TooLarge
 from tests.support.reading import read, texts
 
@@ -28,6 +28,12 @@ def test_a_pages_scripts_and_indentation_do_not_count_as_its_text():
     assert texts(page, "it.html", max_characters=100) == ["Hello"]
     with pytest.raises(TooLarge, match="over 100 characters"):
         read(page + "a" * 100, "it.html", max_characters=100)
+
+
+def test_a_pdf_with_too_much_text_is_refused_before_any_page_is_laid_out(monkeypatch):
+    monkeypatch.delattr("odel_rag.readers.pdf.text_layers")
+    with pytest.raises(TooLarge, match="over 2,000 characters"):
+        read(pdf(5), max_characters=2000)
 
 
 def test_a_member_counts_each_time_that_it_is_unpacked():

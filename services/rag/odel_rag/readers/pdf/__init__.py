@@ -68,10 +68,11 @@ def _open(file: File) -> Any:
 
 
 def _scans(file: File, pdf: Any) -> set[int]:
-    """The pages that need OCR, counted before any of it is done."""
-    bare, stamped = set(), set()
+    """The pages that need OCR, counted before any of it is done. So are the letters, which is far quicker here."""
+    bare, stamped, letters = set(), set(), 0
     for number, page in enumerate(pdf, start=1):
-        characters = len(page.get_textpage().get_text_bounded().strip())
+        characters = len(text := page.get_textpage().get_text_bounded().strip())
+        file.limits.check_characters(letters := letters + sum(map(len, text.split())), file.title)
         if not characters and any(shape.type != raw.FPDF_PAGEOBJ_TEXT for shape in page.get_objects()):
             bare.add(number)
         elif characters < _STAMP_CHARACTERS and sum(picture_areas(page)) > math.prod(page.get_size()) / 2:
