@@ -1,17 +1,20 @@
 """A backend that refuses, hangs, or ends its reply badly."""
 
+import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
+import time
+from types import SimpleNamespace
 
 import pytest
 from fastapi.responses import JSONResponse
 
-from odel_gateway.settings import GatewaySettings, UpstreamSettings
-from odel_gateway.upstream import Services
+from odel.errors import Unavailable
+from odel_gateway.settings import Endpoint, GatewaySettings, UpstreamSettings
+from odel_gateway.upstream import Services, replica
 from odel_gateway.upstream.contract import Contract
 from tests.support.other_server import HANG, finish
 from tests.support.scripted import Pause
-from tests.support.servers import error_of, wait_until
+from tests.support.servers import error_of
 from tests.support.stack import notice_codes
 
 # As llama-server b9222 sends it.
@@ -100,13 +103,24 @@ def test_odels_own_model_is_stopped_when_it_stalls(stack):
     assert pause.abandoned.wait(20)
 
 
-def test_a_slow_reply_is_no_stall_and_neither_is_waiting_behind_it(stack, other):
-    stack.restart_gateway(backends={"big": {"url": other.url, "stall_timeout_s": 1}}, health_timeout_s=0.5)
-    other.replies += [[0.1, {"content": "."}] * 25, [2.0, {"content": "Next."}]]
-    with ThreadPoolExecutor() as pool:
-        first = pool.submit(stack.chat, "hi", model="big", tools=[])
-        wait_until(lambda: other.seen)
-        assert (stack.chat("hi", model="big", tools=[])["text"], first.result()["text"]) == ("Next.", "." * 25)
+def test_a_slow_reply_is_no_stall_and_neither_is_waiting_behind_it(other, monkeypatch):
+    async def wait_behind_a_slow_call():
+        endpoint, contract = Endpoint(url=other.url, stall_timeout_s=100), Contract("llm", "ODEL_LLM_")
+        server = replica.Replica(other.url, "127.0.0.1", endpoint, contract, patience_s=20)
+        with server._counted() as slow, server._counted() as waiting:
+            for _ in range(5):
+                clock.now += 60
+                server._require_progress(slow)
+                await server._while_alive(slow, asyncio.sleep(0))
+                server._require_progress(waiting)
+            clock.now += 101
+            with pytest.raises(Unavailable, match="sent nothing for 100 seconds"):
+                server._require_progress(waiting)
+        await server.close()
+
+    clock = SimpleNamespace(now=time.monotonic(), monotonic=lambda: clock.now)
+    monkeypatch.setattr(replica, "time", clock)
+    asyncio.run(wait_behind_a_slow_call())
 
 
 def test_only_work_of_bounded_size_has_a_stall_limit_by_default(monkeypatch):

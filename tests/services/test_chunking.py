@@ -7,9 +7,7 @@ from odel_rag.chunking import chunk
 from odel_rag.parts import Passage, Table
 
 
-@given(st.lists(st.sampled_from([" ", " ", ". ", "\n", "\n\n", "好" * 40 + " "]), max_size=60), st.integers(1, 20))
-def test_chunks_fit_and_cover_the_text_in_order(separators, repeats):
-    text = "".join(f"<{number}>{separator}" for number, separator in enumerate(separators * repeats))
+def assert_chunks_fit_and_cover_in_order(text):
     covered = previous_start = 0
     for piece in chunk([Passage(text)]):
         start = text.index(piece.text, previous_start)
@@ -18,6 +16,12 @@ def test_chunks_fit_and_cover_the_text_in_order(separators, repeats):
         assert not text[covered:start].strip()
         covered, previous_start = start + len(piece.text), start + 1
     assert not text[covered:].strip()
+
+
+@given(st.lists(st.sampled_from([" ", " ", ". ", "\n", "\n\n", "好" * 40 + " "]), max_size=60), st.integers(1, 20))
+def test_chunks_fit_and_cover_the_text_in_order(separators, repeats):
+    text = "".join(f"<{number}>{separator}" for number, separator in enumerate(separators * repeats))
+    assert_chunks_fit_and_cover_in_order(text)
 
 
 def test_neighbouring_chunks_overlap():
@@ -47,14 +51,7 @@ def test_small_parts_share_a_chunk_only_on_one_page():
 @pytest.mark.parametrize("separator", ["", " ", ". ", "\n", " " * 7000])
 def test_a_text_far_longer_than_the_splitters_window_is_covered_in_order(separator):
     text = separator.join(f"<{number}>" for number in range(20 if len(separator) > 9 else 9000))
-    covered = previous_start = 0
-    for piece in chunk([Passage(text)]):
-        start = text.index(piece.text, previous_start)
-        assert len(piece.text) <= 1000
-        assert covered - start <= 150
-        assert not text[covered:start].strip()
-        covered, previous_start = start + len(piece.text), start + 1
-    assert covered == len(text)
+    assert_chunks_fit_and_cover_in_order(text)
 
 
 def test_chunking_stops_inside_a_text_when_its_client_leaves():

@@ -15,7 +15,7 @@ HANG = object()
 class OtherServer(Served):
     """It ignores `response_format`.
 
-    Each item of `replies` is a response, or a list of deltas, raw lines, seconds to wait and `HANG`.
+    Each item of `replies` is a response, or a list of deltas, raw lines and `HANG`.
     """
 
     def __init__(self):
@@ -55,7 +55,4 @@ async def _lines(reply):
         while part is HANG:
             yield ": ping\n\nevent: ping\n\n"
             await asyncio.sleep(0.02)
-        if isinstance(part, float):
-            await asyncio.sleep(part)
-        else:
-            yield f"data: {part if isinstance(part, str) else json.dumps({'choices': [{'delta': part}]})}\n\n"
+        yield f"data: {part if isinstance(part, str) else json.dumps({'choices': [{'delta': part}]})}\n\n"
