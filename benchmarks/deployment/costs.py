@@ -1,4 +1,4 @@
-"""What the gateway spends as its input grows: costs.py uploads, costs.py turns, or costs.py markdown"""
+"""What the gateway spends as its input grows. The uploads need 8 GB of free disk."""
 
 import argparse
 import asyncio
