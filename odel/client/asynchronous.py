@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 import httpx
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from odel.client.connection import Connection, Unreachable
 from odel.errors import Conflict, InvalidInput, OdelError, rebuild
@@ -61,6 +61,7 @@ class AsyncOdel:
     ) -> DoneEvent:
         """A whole turn. One that fails raises its error. `fields` are those of POST /chat.
 
+        `schema` may also be a pydantic model.
         `on_approval` says whether a call that needs approval may run. Without it, each is declined.
         """
         async with aclosing(self.stream(message, files=files, **fields)) as events:
@@ -77,7 +78,9 @@ class AsyncOdel:
     ) -> AsyncGenerator[Event, None]:
         """A turn's events. Closing the generator early cancels the turn, unless it is `background`."""
         fields = {name: value for name, value in {"message": message, **fields}.items() if value is not None}
-        form = {name: "" if value == [] else value for name, value in fields.items()}
+        if isinstance(shape := fields.get("schema"), type) and issubclass(shape, BaseModel):
+            fields["schema"] = shape.model_json_schema()
+        form = {name: _as_form_field(value) for name, value in fields.items()}
         options = {"data": form, "files": await _as_parts(files)} if files else {"json": fields}
         headers = _ACCEPT_AND_FOLLOW | {"Idempotency-Key": uuid.uuid4().hex}
         # If the first try started the turn, the key finds it again.
@@ -260,6 +263,10 @@ def _conversation(conversation_id: str) -> str:
 
 def _collection(name: str) -> str:
     return f"/collections/{path_segment(name)}"
+
+
+def _as_form_field(value: object) -> object:
+    return json.dumps(value) if isinstance(value, dict) else "" if value == [] else value
 
 
 async def _as_parts(files: Sequence[File]) -> list[tuple[str, tuple[str, bytes]]]:

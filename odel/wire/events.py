@@ -98,6 +98,15 @@ class TextEvent(_Event):
     delta: str
 
 
+class CitationEvent(_Event):
+    """A passage backs a sentence. It follows the sentence, whether or not the text has a mark for it."""
+
+    type: Literal["citation"] = "citation"
+    source: int
+    """The passage's `number`."""
+    sentence: str
+
+
 class ReasoningEvent(_Event):
     """What a reasoning model thinks before it acts or answers. It is no part of the reply."""
 
@@ -147,6 +156,8 @@ class DoneEvent(_Event):
     images: list[ImageEvent]
     audio: list[AudioEvent]
     sources: list[Source]
+    """Those of the passages given that the reply used, or all of them where that cannot be told."""
+    citations: list[CitationEvent] = []
     tool_calls: list[ToolCallEvent]
     notices: list[NoticeEvent]
     usage: Usage
@@ -166,6 +177,7 @@ Event = (
     | ToolResultEvent
     | SourcesEvent
     | TextEvent
+    | CitationEvent
     | ReasoningEvent
     | ImageEvent
     | AudioEvent

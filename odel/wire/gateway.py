@@ -4,18 +4,22 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints, field_validator
-from pydantic_core import PydanticCustomError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, field_validator
+from pydantic_core import PydanticCustomError, from_json
 
 from odel.wire.common import Seed, ServiceHealth, StrictModel
 from odel.wire.events import DoneEvent, Outcome
 from odel.wire.files import FileInfo
 from odel.wire.imagegen import ImageSize, NegativePrompt, Steps
+from odel.wire.llm import LARGEST_SCHEMA
 from odel.wire.rag import Source
+from odel.wire.schema_drafts import in_current_draft
 from odel.wire.tts import FileFormat
 
 MOST_ATTACHMENTS = 16
 LONGEST_MESSAGE = 200_000
+# Indentation does not count towards a schema's size.
+_LONGEST_SCHEMA_TEXT = 8 * LARGEST_SCHEMA
 
 
 def _check_name(name: str) -> str:
@@ -32,18 +36,37 @@ def _check_time_zone(name: str) -> str:
     return name
 
 
+def _parse_schema(schema: Any) -> Any:
+    """A form's field holds it as text."""
+    if not isinstance(schema, str):
+        return schema
+    if len(schema) > _LONGEST_SCHEMA_TEXT:
+        raise PydanticCustomError("too_long", f"Send a schema of at most {LARGEST_SCHEMA:,} characters")
+    try:
+        return from_json(schema, allow_inf_nan=False) if schema else None
+    except ValueError as error:
+        raise PydanticCustomError("schema", "It is no JSON: {cause}", {"cause": str(error)}) from None
+
+
+ReplySchema = Annotated[
+    Annotated[dict[str, Any], AfterValidator(in_current_draft)] | None, BeforeValidator(_parse_schema)
+]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(_check_name)]
 TimeZone = Annotated[str, StringConstraints(max_length=64), AfterValidator(_check_time_zone)]
 TurnStatus = Literal["running"] | Outcome
 
 
 class ChatRequest(StrictModel):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     message: str | None = Field(None, max_length=LONGEST_MESSAGE, description="Optional with an attachment.")
     attachments: list[str] = Field([], max_length=MOST_ATTACHMENTS, description="File ids, data: or http(s) URLs.")
     conversation_id: Name | None = Field(None, description="Continues that conversation, or starts it.")
     agent: str | None = None
     collections: Annotated[list[Name], Field(max_length=16)] | None = Field(None, description="Where to search.")
     tools: list[str] | None = Field(None, description="Which of the agent's tools may run.")
+    schema_: ReplySchema = Field(None, alias="schema", description="A JSON Schema that the reply must fit.")
+    citations: bool = Field(True, description="False keeps marks such as [1] out of the text.")
     speak: bool = Field(False, description="Also say the reply aloud.")
     voice: Name | None = None
     audio_format: FileFormat = "wav"
@@ -58,6 +81,7 @@ class ChatRequest(StrictModel):
     model: str | None = None
     system: str | None = Field(None, max_length=LONGEST_MESSAGE)
     temperature: float | None = Field(None, ge=0, le=2)
+    top_p: float | None = Field(None, gt=0, le=1)
     repeat_penalty: float | None = Field(None, gt=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
     seed: Seed | None = None

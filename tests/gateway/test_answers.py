@@ -17,7 +17,7 @@ def test_a_citation_of_nothing_is_replaced_and_neither_spoken_nor_remembered(sta
     stack.llm.will_reply("It excludes frost [", "7].")
     done = stack.chat("boiler warranty?", conversation_id="c", speak=True)
     (number,) = [source["number"] for source in done["sources"] if source["document_id"] == "b"]
-    assert (len(done["sources"]), done["text"]) == (2, f"It excludes frost [{number}].")
+    assert (len(done["sources"]), done["text"]) == (1, f"It excludes frost [{number}].")
     assert stack.tts.said == [("It excludes frost.", "first")]
     stack.chat("Thanks", conversation_id="c")
     assert "It excludes frost.<end_of_turn>" in stack.llm.prompts[-1]

@@ -115,5 +115,7 @@ def check_turn(events):
     assert not of_type(middle, "start") + of_type(middle, "done")
     assert {event["turn_id"] for event in events} == {start["turn_id"]}
     assert done["text"] == "".join(event["delta"] for event in of_type(events, "text"))
+    assert done["citations"] == of_type(events, "citation")
+    assert {each["source"] for each in done["citations"]} <= {source["number"] for source in done["sources"]}
     for field, kind in [("images", "image"), ("audio", "audio"), ("tool_calls", "tool_call"), ("notices", "notice")]:
         assert done[field] == of_type(events, kind)

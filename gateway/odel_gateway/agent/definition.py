@@ -1,5 +1,6 @@
 """An agent: how it speaks, what it may use, and when it runs by itself."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +9,7 @@ from pydantic import Field
 from odel.errors import InvalidInput
 from odel.wire.common import Seed, StrictModel
 from odel.wire.gateway import ChatRequest
-from odel.wire.llm import CompletionOptions, ResponseFormat
+from odel.wire.llm import CompletionOptions, NamedSchema, ResponseFormat
 from odel_gateway.agent import prompts
 from odel_gateway.agent.budget import MemoryLimits
 from odel_gateway.core.driver import ToolSpec
@@ -53,7 +54,7 @@ class Agent:
     max_steps: int = DEFAULT_MAX_STEPS
     knows_facts: bool = True
     """Whether it is told what is remembered of the user."""
-    # The rest is for a /v1 request to set.
+    # The rest is for a request to set.
     bare: bool = False
     """The backend alone, which is told nothing of Odel's."""
     stop: tuple[str, ...] = ()
@@ -66,14 +67,22 @@ class Agent:
         stop = list(self.stop) or None
         return CompletionOptions(stop=stop, response_format=self.response_format, **dict(self.sampling))
 
+    def held_to(self, form: ResponseFormat) -> "Agent":
+        """It keeps its documents. Its tools go, since what they tell the user would be no JSON."""
+        schema = f" that fits this schema: {json.dumps(form.json_schema.schema_)}" if form.json_schema else "."
+        system = f"{self.system}\n\nReply with JSON{schema}".strip()
+        return replace(self, system=system, response_format=form, tools=())
+
     def adjusted(self, request: ChatRequest) -> "Agent":
         """With the request's overrides. A request can narrow the tools, and never add one."""
         names = [tool.name for tool in self.tools]
         if unknown := [name for name in request.tools or [] if name not in names]:
             remedy = f"Choose from {', '.join(names)}" if names else "It has none, so leave 'tools' out"
             raise InvalidInput(f"Agent '{self.name}' has no tool '{unknown[0]}'. {remedy}.", param="tools")
+        if request.tools and request.schema_ is not None:
+            raise InvalidInput("A reply that is held to a schema uses no tools. Leave one of them out.", param="tools")
         overrides = request.model_dump(include=set(Sampling.model_fields), exclude_none=True)
-        return replace(
+        agent = replace(
             self,
             system=self.system if request.system is None else request.system,
             model=request.model or self.model,
@@ -81,3 +90,6 @@ class Agent:
             collections=self.collections if request.collections is None else tuple(request.collections),
             sampling=self.sampling.model_copy(update=overrides),
         )
+        if request.schema_ is None:
+            return agent
+        return agent.held_to(ResponseFormat(type="json_schema", json_schema=NamedSchema(schema=request.schema_)))

@@ -5,6 +5,7 @@ from contextlib import aclosing
 
 from odel.wire.events import Event, NoticeEvent, ToolCallEvent
 from odel_gateway.agent.acting import Action
+from odel_gateway.agent.answer.endings import ending_at_a_failure
 from odel_gateway.agent.answer.reply import Events, Reply
 from odel_gateway.agent.definition import Agent
 from odel_gateway.agent.drivers import driver_for
@@ -32,7 +33,10 @@ class Turn:
         self._writer = TranscriptWriter(context, self.memory, evidence, steps)
         self._reply = Reply(context, self._writer.transcript, evidence, as_json=agent.response_format is not None)
 
-    async def events(self) -> Events:
+    def events(self) -> Events:
+        return ending_at_a_failure(self._events()) if self._agent.response_format else self._events()
+
+    async def _events(self) -> Events:
         async with aclosing(self._stages()) as stages:
             async for stage in stages:
                 async with aclosing(_as_stream(stage)) as events:

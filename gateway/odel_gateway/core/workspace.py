@@ -52,3 +52,5 @@ class TurnRecord:
     prompt: str | None = None
     trace: Trace = field(default_factory=Trace)
     usage: Usage = field(default_factory=Usage)
+    unused_sources: set[int] = field(default_factory=set)
+    """The numbers of the passages that the model was given and the reply did not use."""

@@ -76,7 +76,9 @@ def _attached_in(session: Session, key: str) -> set[str]:
 
 def _turns_quoting(session: Session, key: str, file_id: str) -> Iterator[TurnRow]:
     attaches = (MessageRow.role == "user") & cast(MessageRow.files, Text).contains(file_id)
-    cites = cast(MessageRow.sources, Text).contains(file_id)
+    # A reply lists only the passages that it used, and the turn's events all that it was given.
+    names_it = EventRow.data.contains(f'"document_id":"{file_id}"')
+    cites = select(EventRow).where(EventRow.turn == TurnRow.id, names_it).exists()
     yield from set(
         session.scalars(select(TurnRow).join(MessageRow).where(TurnRow.conversation == key, attaches | cites))
     )
@@ -93,10 +95,11 @@ def _remove_quotations(session: Session, turn: TurnRow, file_id: str) -> None:
     question.prompt = None
     # So that the sweep at each start does not come back to it.
     question.files = [each for each in question.files if each != file_id]
-    quoted: list[str] = []
+    events = map(EVENT.validate_json, session.scalars(select(EventRow.data).filter_by(turn=turn.id)))
+    given = [source for event in events if isinstance(event, SourcesEvent) for source in event.sources]
+    quoted = [source.text for source in given if source.document_id == file_id]
     if reply := messages.get("assistant"):
         sources = [Source.model_validate(source) for source in reply.sources]
-        quoted = [source.text for source in sources if source.document_id == file_id]
         stored: list[Any] = [source.model_dump() for source in _blanked(sources, file_id)]
         reply.sources = stored
     transcript = _blank_events(session, turn, file_id, _blank_trace(turn, file_id, quoted))

@@ -92,7 +92,8 @@ class LiveTurn:
     async def _finish(self) -> None:
         self._timings.total_ms = self._elapsed_ms()
         status: Outcome = "failed" if self.error else "cancelled" if self._agent.cancelled() else "completed"
-        done = self.log.summary(status, self.error.info() if self.error else None, self._record.usage, self._timings)
+        cause = self.error.info() if self.error else None
+        done = self.log.summary(status, cause, self._record.usage, self._timings, self._record.unused_sources)
         try:
             await self._store_done(len(self.log.events) + 1, done)
         except Exception as error:

@@ -1,12 +1,13 @@
 """A turn's events, numbered from 1. Each follower keeps its own place, so a slow one holds up nobody."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Container, Sequence
 from typing import TypeVar, cast
 
 from odel.wire.common import ErrorInfo
 from odel.wire.events import (
     AudioEvent,
+    CitationEvent,
     DoneEvent,
     Event,
     ImageEvent,
@@ -61,9 +62,17 @@ class EventLog:
             pass
         return cast(DoneEvent, self.done)
 
-    def summary(self, status: Outcome, error: ErrorInfo | None, usage: Usage, timings: Timings) -> DoneEvent:
+    def summary(
+        self,
+        status: Outcome,
+        error: ErrorInfo | None,
+        usage: Usage,
+        timings: Timings,
+        unused_sources: Container[int] = (),
+    ) -> DoneEvent:
         """The `done` event, made from the events before it so that it cannot disagree with them."""
         transcripts = [event.text for event in self._all(TranscriptEvent)]
+        given = [source for event in self._all(SourcesEvent) for source in event.sources]
         return DoneEvent(
             turn_id=self.start.turn_id,
             status=status,
@@ -72,7 +81,8 @@ class EventLog:
             transcript=" ".join(filter(None, transcripts)) if transcripts else None,
             images=self._all(ImageEvent),
             audio=self._all(AudioEvent),
-            sources=[source for event in self._all(SourcesEvent) for source in event.sources],
+            sources=[source for source in given if source.number not in unused_sources],
+            citations=self._all(CitationEvent),
             tool_calls=self._all(ToolCallEvent),
             notices=self._all(NoticeEvent),
             usage=usage,

@@ -1,9 +1,11 @@
 """Starting one turn. Every refusal happens here, before a stream starts."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
 from odel.errors import InvalidInput, require_room
+from odel.json_schemas.requested import require_usable
 from odel.wire.events import StartEvent
 from odel.wire.gateway import ChatRequest
 from odel_gateway.agent.definition import Agent
@@ -64,6 +66,8 @@ class Starter:
         member = self._roster.member(request.agent)
         if not (request.message or uploads or request.attachments or member.can_run_alone(owner)):
             raise InvalidInput("There is no message and no file. Send one or both.", code="empty_turn", param="message")
+        if request.schema_ is not None:
+            await asyncio.to_thread(require_usable, request.schema_, "schema")
         equipped, notices = await member.equipped()
         agent = self.with_enabled_tools(equipped.adjusted(request))
         if request.voice:

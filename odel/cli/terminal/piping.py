@@ -1,5 +1,6 @@
 """`odel ask`: standard output holds the answer and nothing else."""
 
+import json
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -13,7 +14,8 @@ from odel.cli.terminal.approvals import settle_approval
 from odel.cli.terminal.files import Upload, save_picture, take_inline_files
 from odel.cli.terminal.time_zone import stream_in_own_zone
 from odel.client import Odel
-from odel.errors import OdelError
+from odel.client.asynchronous import read_file
+from odel.errors import InvalidInput, OdelError
 from odel.media import TEXT, decode_text, identify
 from odel.wire.common import ErrorBody
 from odel.wire.events import ApprovalNeededEvent, DoneEvent, ImageEvent, TextEvent
@@ -28,6 +30,8 @@ def ask_once(
 ) -> int:
     try:
         question, files = take_inline_files(question)
+        if (schema := fields["schema"]) is not None:
+            fields = fields | {"schema": _schema_in(schema)}
         question, piped = _with_standard_input(question)
         with closing(stream_in_own_zone(odel, question or None, files=[*paths, *files, *piped], **fields)) as events:
             for event in events:
@@ -38,12 +42,20 @@ def ask_once(
                 elif isinstance(event, ImageEvent):
                     _remark(f"Saved {save_picture(odel, event, output)}")
                 elif isinstance(event, DoneEvent):
-                    return _conclude(event, as_json=as_json)
+                    return _conclude(event, as_json=as_json, must_be_whole=schema is not None)
     except OdelError as error:
         if as_json:
             typer.echo(ErrorBody(error=error.info()).model_dump_json())
         _remark(error.message)
     return FAILED
+
+
+def _schema_in(option: str) -> object:
+    is_inline = option.lstrip().startswith(("{", "["))
+    try:
+        return json.loads(option if is_inline else read_file(option)[1])
+    except ValueError as error:
+        raise InvalidInput(f"{'The schema' if is_inline else option} is no JSON: {error}.", param="schema") from None
 
 
 def _with_standard_input(question: str) -> tuple[str, list[Upload]]:
@@ -55,7 +67,7 @@ def _with_standard_input(question: str) -> tuple[str, list[Upload]]:
     return question, [("standard input", data)]
 
 
-def _conclude(done: DoneEvent, *, as_json: bool) -> int:
+def _conclude(done: DoneEvent, *, as_json: bool, must_be_whole: bool) -> int:
     if as_json or done.text:
         typer.echo(done.model_dump_json() if as_json else "")
     for source in done.sources:
@@ -64,7 +76,7 @@ def _conclude(done: DoneEvent, *, as_json: bool) -> int:
         _remark(notice.message)
     if done.error:
         _remark(done.error.message)
-    if done.status != "completed":
+    if done.status != "completed" or (must_be_whole and any(notice.code == "reply_cut" for notice in done.notices)):
         return FAILED
     return PARTLY_FAILED if any(notice.failure for notice in done.notices) else 0
 

@@ -3,15 +3,19 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from odel.errors import Unavailable
-from odel.wire.events import NoticeEvent, TextEvent
+from odel.errors import Busy, InvalidInput, Loading, OdelError, Unavailable, UpstreamFailed
+from odel.wire.events import Event, NoticeEvent, TextEvent
 from odel_gateway.agent.drivers.completion import REPLY_CUT
 from odel_gateway.core.driver import Calls, Move
 from odel_gateway.upstream.contract import STALLED
 from odel_gateway.upstream.llm import REPLY_ABORTED, REPLY_FILTERED, ReplyStopped
 
 REPLY_EMPTY = "reply_empty"
-BACKENDS_FAULTS = (REPLY_ABORTED, REPLY_FILTERED, REPLY_EMPTY)
+_ERRORS: dict[str, type[OdelError]] = {
+    **dict.fromkeys((REPLY_ABORTED, REPLY_FILTERED, REPLY_EMPTY, UpstreamFailed.code), UpstreamFailed),
+    **dict.fromkeys((Unavailable.code, Loading.code), Unavailable),
+    Busy.code: Busy,
+}
 
 
 async def with_ending_noticed(moves: AsyncGenerator[Move, None], *, may_be_empty: bool) -> AsyncGenerator[Move, None]:
@@ -31,6 +35,15 @@ async def with_ending_noticed(moves: AsyncGenerator[Move, None], *, may_be_empty
     else:
         if not is_accounted_for:
             yield NoticeEvent(code=REPLY_EMPTY, message="The model's reply was empty. Try again.", failure=True)
+
+
+async def ending_at_a_failure(events: AsyncGenerator[Event, None]) -> AsyncGenerator[Event, None]:
+    """For a reply in JSON, which has no words to admit one in, and would make up the values that are missing."""
+    async with aclosing(events):
+        async for event in events:
+            if isinstance(event, NoticeEvent) and event.failure:
+                raise _ERRORS.get(event.code, InvalidInput)(event.message, code=event.code)
+            yield event
 
 
 def _accounts_for_the_step(move: Move) -> bool:

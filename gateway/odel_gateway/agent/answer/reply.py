@@ -7,13 +7,13 @@ from odel.wire.events import Event, NoticeEvent, SourcesEvent, TextEvent
 from odel.wire.llm import Usage
 from odel_gateway.agent import prompts
 from odel_gateway.agent.acting import Ending, Failure
+from odel_gateway.agent.answer.citing import Cited, Citing
 from odel_gateway.agent.answer.endings import with_ending_noticed
 from odel_gateway.agent.answer.speech import with_speech
 from odel_gateway.agent.evidence import Evidence
 from odel_gateway.context import TurnContext
 from odel_gateway.core.driver import Calls, Move
 from odel_gateway.core.transcript import Transcript
-from odel_gateway.documents.citations import Citer
 
 Events = AsyncGenerator[Event, None]
 
@@ -29,6 +29,7 @@ class Reply:
         self._failures: dict[str, Failure] = {}
         self._noticed: set[tuple[str, str]] = set()
         self._sources_sent = 0
+        self._used: set[int] = set()
         self._has_results = False
         self._gap = ""
 
@@ -57,6 +58,8 @@ class Reply:
                         yield event
 
     def close(self) -> Events:
+        given = {source.number for source in self._evidence.sources}
+        self._turn.record.unused_sources = given - self._used
         return self._aloud(self._due())
 
     def is_new(self, notice: NoticeEvent) -> bool:
@@ -81,34 +84,34 @@ class Reply:
                     yield self._paragraph(failure.admission)
 
     async def _relay(self, moves: AsyncGenerator[Move, None], question: str) -> Events:
-        self.calls, has_begun, sources = None, False, self._evidence.sources
-        citer = None
-        if sources and not self._as_json:
-            citer = Citer(self._evidence.support(question).sources_of, [question, *(each.text for each in sources)])
-        async with aclosing(moves):
-            async for move in moves:
+        self.calls, has_begun, evidence = None, False, self._evidence
+        citing = Citing(self._turn, evidence, question) if evidence.sources and not self._as_json else None
+        cited: Cited = citing.cited(moves) if citing else moves
+        async with aclosing(cited):
+            async for move in cited:
                 if isinstance(move, Calls):
                     self.calls = move
                 elif isinstance(move, Usage):
                     self._turn.record.usage = move
-                elif not isinstance(move, TextEvent):
-                    if not isinstance(move, NoticeEvent) or self.is_new(move):
-                        yield move
-                elif delta := citer.feed(move.delta) if citer else move.delta:
-                    if has_begun:
-                        yield TextEvent(delta=delta)
-                        continue
+                elif isinstance(move, TextEvent) and not has_begun:
                     has_begun = True
                     async for event in self._due():
                         yield event
-                    yield self._paragraph(delta)
-        if citer and (delta := citer.flush()):
-            yield TextEvent(delta=delta) if has_begun else self._paragraph(delta)
-        rests_on_passages = has_begun and not (self.calls or self._has_results or self._evidence.reading.from_the_start)
-        if citer and rests_on_passages and not citer.has_cited:
+                    yield self._paragraph(move.delta)
+                elif not isinstance(move, NoticeEvent) or self.is_new(move):
+                    yield move
+        if not has_begun:
+            return
+        # What is said of a whole file rests on all of it.
+        is_summary = evidence.reading.from_the_start
+        is_traced = citing and not is_summary and (citing.used or citing.is_unsupported)
+        self._used |= citing.used if citing else set()
+        if not (is_traced or self.calls):
+            self._used |= {source.number for source in evidence.sources}
+        if citing and citing.is_unsupported and not (self.calls or self._has_results or is_summary):
             message = "None of the passages found backs this reply, so it may not come from your documents."
             yield NoticeEvent(code="reply_unsupported", message=message)
-            if self._evidence.was_searched_for:
+            if evidence.was_searched_for and not citing.is_draft:
                 yield self._paragraph(prompts.NOT_IN_THE_DOCUMENTS)
 
     def _paragraph(self, start: str) -> TextEvent:

@@ -48,7 +48,8 @@ export class MarkdownView {
   #linkCitations(root) {
     const texts = [...root.querySelectorAll(":not(pre *, code, a)")].flatMap((parent) => [...parent.childNodes]);
     for (const node of texts.filter((child) => child instanceof Text)) {
-      const pieces = node.data.split(/(\[\d+\])/);
+      // The gateway puts a space before each mark, which tells it from an index such as argv[1].
+      const pieces = node.data.split(/(?<= )(\[\d+\])/);
       node.replaceWith(...pieces.map((piece, place) => (place % 2 && this.citation(+piece.slice(1, -1))) || piece));
     }
   }

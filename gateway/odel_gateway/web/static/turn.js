@@ -84,13 +84,9 @@ export class TurnView {
     this.#showCalls();
   }
 
-  /** A later event adds to the passages of an earlier one. */
+  /** A later event adds to the passages of an earlier one. Which of them the reply used is known only at its end. */
   sources({ sources }) {
     this.#sources.push(...sources);
-    const chips = sources.map((source) =>
-      sourceButton(source, "chip", element("b", {}, `${source.number}`), whereabouts(source)),
-    );
-    this.#sourceList.append(...chips);
   }
 
   reasoning({ delta }) {
@@ -111,8 +107,12 @@ export class TurnView {
     this.#notices.append(element("p", { className: failure ? "failed" : "" }, message));
   }
 
-  done({ status, text, audio, error, timings }) {
+  done({ status, text, audio, sources, error, timings }) {
     this.#progress.clear();
+    const chips = sources.map((source) =>
+      sourceButton(source, "chip", element("b", {}, `${source.number}`), whereabouts(source)),
+    );
+    this.#sourceList.replaceChildren(...chips);
     for (const card of this.#waiting.values()) card.settle("Not run: the turn ended first");
     this.#reply.show(text);
     if (error) this.notice({ message: error.message, failure: true });

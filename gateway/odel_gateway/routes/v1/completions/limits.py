@@ -4,6 +4,7 @@ import json
 
 from odel.errors import TooLarge
 from odel.json_schemas.cost import MOST_PARTS, require_affordable, too_costly
+from odel.json_schemas.requested import require_usable
 from odel.wire.common import MOST_CHARACTERS
 from odel.wire.llm import LARGEST_SCHEMA
 from odel.wire.openai import ChatCompletionRequest
@@ -29,6 +30,4 @@ def check_limits(request: ChatCompletionRequest) -> None:
         if (parts := parts + require_affordable(tool["parameters"], "tools")) > MOST_PARTS:
             raise too_costly(f"with their $refs written out, the tools have over {MOST_PARTS:,} parts", "tools")
     if (form := request.response_format) and form.json_schema:
-        if len(json.dumps(form.json_schema.schema_)) > LARGEST_SCHEMA:
-            raise TooLarge(f"The schema is over {LARGEST_SCHEMA:,} characters. Shorten it.", param="response_format")
-        require_affordable(form.json_schema.schema_, "response_format")
+        require_usable(form.json_schema.schema_, "response_format")

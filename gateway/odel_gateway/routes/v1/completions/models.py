@@ -1,7 +1,6 @@
 """From a request's `model` and options to the agent that answers it."""
 
 import asyncio
-import json
 from dataclasses import replace
 
 from odel.errors import InvalidInput, NotFound
@@ -43,9 +42,7 @@ async def agent_for(gateway: GatewayState, request: ChatCompletionRequest) -> tu
         stop=tuple(request.stop_strings),
     )
     if (form := request.response_format) and form.type != "text":
-        schema = f" that fits this schema: {json.dumps(form.json_schema.schema_)}" if form.json_schema else "."
-        system = f"{agent.system}\n\nReply with JSON{schema}".strip()
-        agent = replace(agent, system=system, response_format=form, tools=(), collections=())
+        agent = agent.held_to(form)
     for field in ("frequency_penalty", "presence_penalty", "logit_bias"):
         if getattr(request, field):
             notices.append(NoticeEvent(code="parameter_ignored", message=f"Odel takes no {field}."))

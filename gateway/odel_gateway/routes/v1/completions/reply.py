@@ -7,7 +7,7 @@ from contextlib import aclosing
 from typing import Any
 
 from odel.data_urls import encode_data_url
-from odel.wire.events import Event, ImageEvent, NoticeEvent, ReasoningEvent, SourcesEvent, TextEvent
+from odel.wire.events import CitationEvent, DoneEvent, Event, ImageEvent, NoticeEvent, ReasoningEvent, TextEvent
 from odel.wire.openai import ToolCall
 from odel.wire.rag import Source
 from odel_gateway.agent.drivers.completion import REPLY_CUT
@@ -29,6 +29,7 @@ class Reply:
         self._head = {"id": new_id("chatcmpl"), "created": int(time.time()), "model": model}
         self._calls: list[Json] = []
         self._sources: list[Source] = []
+        self._citations: list[CitationEvent] = []
 
     async def whole(self) -> Json:
         deltas = [delta async for delta in self._deltas()]
@@ -74,8 +75,9 @@ class Reply:
                 yield {"reasoning_content": event.delta}
             case NoticeEvent():
                 self._turn.notices.append(event)
-            case SourcesEvent():
-                self._sources += event.sources
+            case DoneEvent():
+                self._sources, self._citations = event.sources, event.citations
+                yield {}
             case _:
                 yield {}
 
@@ -95,4 +97,6 @@ class Reply:
 
     def _extras(self) -> Json:
         notices = [notice.model_dump(exclude={"type", "turn_id"}) for notice in self._turn.notices]
-        return {"odel": {"notices": notices, "sources": [source.model_dump() for source in self._sources]}}
+        citations = [citation.model_dump(exclude={"type", "turn_id"}) for citation in self._citations]
+        sources = [source.model_dump() for source in self._sources]
+        return {"odel": {"notices": notices, "sources": sources, "citations": citations}}

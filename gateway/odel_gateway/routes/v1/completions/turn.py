@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Self
 
 from odel.data_urls import decode_data_url
-from odel.errors import InvalidInput, TooLarge, UpstreamFailed, require_room
+from odel.errors import InvalidInput, TooLarge, require_room
 from odel.media import MediaType
 from odel.wire.events import DoneEvent, Event, NoticeEvent, StartEvent, ToolCallEvent
 from odel.wire.files import FileInfo
@@ -15,7 +15,6 @@ from odel.wire.gateway import LONGEST_MESSAGE, ChatRequest
 from odel.wire.llm import Usage
 from odel.wire.openai import ChatCompletionRequest, ToolCall
 from odel_gateway.agent import prompts
-from odel_gateway.agent.answer.endings import BACKENDS_FAULTS
 from odel_gateway.agent.definition import Agent
 from odel_gateway.agent.loop import Turn
 from odel_gateway.agent.memory.window import require_room_for
@@ -114,10 +113,6 @@ class CompletionTurn:
         try:
             async with aclosing(running.log.follow(after=1)) as events:
                 async for _, event in events:
-                    # The turn would admit a failure in words, which are no JSON.
-                    if agent.response_format and isinstance(event, NoticeEvent) and event.failure:
-                        kind = UpstreamFailed if event.code in BACKENDS_FAULTS else InvalidInput
-                        raise kind(event.message, code=event.code)
                     if isinstance(event, DoneEvent) and running.error:
                         raise running.error
                     if isinstance(event, ToolCallEvent) and event.name in self._clients_tools:
