@@ -134,6 +134,24 @@ def test_a_long_recording_that_came_alone_leaves_the_message_and_the_title_too(s
     assert (holders(stack), SECRET in stack.llm.prompts[-1]) == ([], False)
 
 
+def test_a_deleted_picture_takes_along_what_a_later_turn_saw_in_it(stack):
+    start = stack.events("Keep", [("sign.png", samples.picture())], conversation_id="c")[0]
+    stack.llm.will_choose("look_at_image", question="What does the sign say?")
+    stack.chat("What does the sign in the picture say?", conversation_id="c")
+    assert holders(stack, "look at the picture again")
+    delete_file(stack, start)
+    assert holders(stack, "look at the picture again") == []
+
+
+def test_a_deleted_file_leaves_the_result_of_a_search_that_found_it(stack):
+    start = stack.events("Keep", [("lease.txt", text_with(SECRET).encode())], conversation_id="c")[0]
+    stack.llm.will_choose("search_documents", query="lease clause")
+    done = stack.chat("Look it up in my notes", conversation_id="c")
+    assert (len(done["tool_calls"]), SECRET in done["sources"][0]["text"]) == (1, True)
+    delete_file(stack, start)
+    assert holders(stack) == []
+
+
 def test_a_spoken_message_outlives_its_recording(stack):
     delete_file(stack, stack.events(None, [("talk.wav", samples.silence())], conversation_id="c")[0])
     assert stack.http.get("/conversations/c").json()["messages"][0]["text"] == "What time is it?"

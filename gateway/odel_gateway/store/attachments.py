@@ -1,12 +1,11 @@
 """A file that was attached to turns, which keep some of its text. When the file is erased, so is that."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import Text, cast, delete, select
 from sqlalchemy.orm import Session
 
-from odel.wire.events import EVENT, DoneEvent, SourcesEvent, ToolResultEvent, TranscriptEvent
+from odel.wire.events import EVENT, DoneEvent, SourcesEvent, ToolCallEvent, ToolResultEvent, TranscriptEvent
 from odel.wire.rag import Source
 from odel_gateway.core.history import SPOKEN_MESSAGE_CHARACTERS, Trace
 from odel_gateway.store.database import Database, Repository, erasure, transaction
@@ -74,14 +73,10 @@ def _attached_in(session: Session, key: str) -> set[str]:
     return {file_id for files in session.scalars(questions) for file_id in files}
 
 
-def _turns_quoting(session: Session, key: str, file_id: str) -> Iterator[TurnRow]:
-    attaches = (MessageRow.role == "user") & cast(MessageRow.files, Text).contains(file_id)
-    # A reply lists only the passages that it used, and the turn's events all that it was given.
-    names_it = EventRow.data.contains(f'"document_id":"{file_id}"')
-    cites = select(EventRow).where(EventRow.turn == TurnRow.id, names_it).exists()
-    yield from set(
-        session.scalars(select(TurnRow).join(MessageRow).where(TurnRow.conversation == key, attaches | cites))
-    )
+def _turns_quoting(session: Session, key: str, file_id: str) -> set[TurnRow]:
+    """An event names the file wherever it is attached, gives a source or is handed to a tool."""
+    naming = select(TurnRow).join(EventRow).where(TurnRow.conversation == key, EventRow.data.contains(file_id))
+    return set(session.scalars(naming))
 
 
 def _messages(session: Session, turn: TurnRow) -> dict[str, MessageRow]:
@@ -102,7 +97,8 @@ def _remove_quotations(session: Session, turn: TurnRow, file_id: str) -> None:
         sources = [Source.model_validate(source) for source in reply.sources]
         stored: list[Any] = [source.model_dump() for source in _blanked(sources, file_id)]
         reply.sources = stored
-    transcript = _blank_events(session, turn, file_id, _blank_trace(turn, file_id, quoted))
+    transcript, calls_on_file = _blank_events(session, turn, file_id)
+    _blank_trace(turn, file_id, calls_on_file, quoted)
     # A long recording that came alone is no message, but its transcript stands in for one.
     if len(transcript) > SPOKEN_MESSAGE_CHARACTERS and not turn.request.get("message") and transcript in question.text:
         conversation, own_title = session.get_one(ConversationRow, turn.conversation), title_for(question.text)
@@ -115,28 +111,27 @@ def _blanked(sources: list[Source], file_id: str) -> list[Source]:
     return [each.model_copy(update={"text": ERASED}) if each.document_id == file_id else each for each in sources]
 
 
-def _blank_trace(turn: TurnRow, file_id: str, quoted: list[str]) -> set[str]:
-    """Returns the ids of the calls whose results told of the file."""
-    trace, quoting_calls = Trace.model_validate(turn.trace or {}), set()
+def _blank_trace(turn: TurnRow, file_id: str, calls_on_file: set[str], quoted: list[str]) -> None:
+    trace = Trace.model_validate(turn.trace or {})
     for result in [result for step in trace.steps for result in step.results]:
-        if file_id in result.call.arguments.values() or any(text in result.content for text in quoted):
+        if result.call.id in calls_on_file or any(text in result.content for text in quoted):
             result.content = ERASED
-            quoting_calls.add(result.call.id)
     trace.pictures = [picture for picture in trace.pictures if picture.file_id != file_id]
     turn.trace = trace.model_dump()
-    return quoting_calls
 
 
-def _blank_events(session: Session, turn: TurnRow, file_id: str, quoting_calls: set[str]) -> str:
-    """Returns what was heard in the file, if it is a recording."""
-    heard, transcripts = "", []
+def _blank_events(session: Session, turn: TurnRow, file_id: str) -> tuple[str, set[str]]:
+    """Returns what was heard in the file, if it is a recording, and the ids of the calls that were given it."""
+    heard, transcripts, calls_on_file = "", [], set()
     for row in session.scalars(select(EventRow).filter_by(turn=turn.id).order_by(EventRow.number)).all():
         match event := EVENT.validate_json(row.data):
             case TranscriptEvent():
                 if event.file_id == file_id:
                     heard, event.text = event.text, ERASED
                 transcripts.append(event.text)
-            case ToolResultEvent() if event.call_id in quoting_calls:
+            case ToolCallEvent() if file_id in event.arguments.values():
+                calls_on_file.add(event.call_id)
+            case ToolResultEvent() if event.call_id in calls_on_file:
                 event.content = ERASED
             case SourcesEvent():
                 event.sources = _blanked(event.sources, file_id)
@@ -146,4 +141,4 @@ def _blank_events(session: Session, turn: TurnRow, file_id: str, quoting_calls: 
             case _:
                 continue
         row.data = event.model_dump_json()
-    return heard
+    return heard, calls_on_file
