@@ -1,10 +1,11 @@
 """What a file is, without holding all of it in memory."""
 
 from contextlib import suppress
+from itertools import chain
 from typing import BinaryIO
 
 from odel.errors import ClientError, UnsupportedMedia
-from odel.media import COMPOUND_SIGNATURE, ENCRYPTED_PART, TEXT, ZIP_SIGNATURE, MediaType, identify, office_type
+from odel.media import COMPOUND_SIGNATURE, TEXT, ZIP_SIGNATURE, MediaType, compound_type, identify, office_type
 
 _PIECE = 2**20
 _LONGEST_CHARACTER = 4
@@ -22,10 +23,7 @@ def identify_file(file: BinaryIO, name: str) -> MediaType:
                 return MediaType("document", found)
             raise UnsupportedMedia(f"{name} is an archive (application/zip). Unpack it, and send the files in it.")
         if opening.startswith(COMPOUND_SIGNATURE):
-            # A member's name never crosses a sector's end, and so not a piece's.
-            while piece and ENCRYPTED_PART not in piece:
-                piece = file.read(_PIECE)
-            return identify(opening + piece, name)
+            return compound_type(chain([opening, piece], iter(lambda: file.read(_PIECE), b"")), name)
         # The opening of a text may end in the middle of a character.
         for cut in range(_LONGEST_CHARACTER):
             with suppress(ClientError):

@@ -23,9 +23,12 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 TiffImagePlugin.OPEN_INFO[TiffImagePlugin.II, 1, (3,), 1, (64,), ()] = ("F", "F;64F")
 
 
-def open_picture(data: bytes, name: str, *, longest_side: int) -> Image.Image:
+def open_picture(data: bytes, name: str, *, longest_side: int, page: int = 1) -> Image.Image:
     """Upright, opaque RGB pixels, shrunk to `longest_side` if larger."""
     with _decoding, _opened(data, name) as file:
+        if page > 1:
+            file.seek(page - 1)
+            _check_size(file, name)
         is_deep_colour = file.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in file.tile)
         picture = in_eight_bits(file) if file.mode.startswith(("I", "F")) else file
         if picture.mode not in ("RGB", "L", "CMYK") or picture.has_transparency_data:
@@ -42,16 +45,25 @@ def has_more_frames(data: bytes, name: str) -> bool:
         return picture.format != "MPO" and getattr(picture, "is_animated", False)
 
 
+def count_pages(data: bytes, name: str) -> int:
+    """Scanners and fax machines put many into one TIFF. The frames of other formats are no pages."""
+    with _opened(data, name) as picture:
+        return picture.n_frames if isinstance(picture, TiffImagePlugin.TiffImageFile) else 1
+
+
+def size_of(data: bytes, name: str) -> tuple[int, int]:
+    with _opened(data, name) as picture:
+        return picture.size
+
+
 @contextmanager
 def _opened(data: bytes, name: str) -> Iterator[ImageFile.ImageFile]:
-    too_large = TooLarge(f"{name} has over {MOST_PIXELS // 10**6} million pixels. Shrink it first.")
     try:
         picture = Image.open(io.BytesIO(data), formats=_FORMATS)
-        if picture.width * picture.height > MOST_PIXELS:
-            raise too_large
+        _check_size(picture, name)
         yield picture
     except Image.DecompressionBombError:
-        raise too_large from None
+        raise _too_large(name) from None
     # The HEIF and AVIF decoders raise the last two.
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         cause = _why_unidentified(data) if isinstance(error, UnidentifiedImageError) else first_line(error)
@@ -59,6 +71,15 @@ def _opened(data: bytes, name: str) -> Iterator[ImageFile.ImageFile]:
             f"{name} cannot be read as a picture: {cause}. Send it again as JPEG, PNG or WebP.",
             code="unreadable_file",
         ) from None
+
+
+def _check_size(picture: Image.Image, name: str) -> None:
+    if picture.width * picture.height > MOST_PIXELS:
+        raise _too_large(name)
+
+
+def _too_large(name: str) -> TooLarge:
+    return TooLarge(f"{name} has over {MOST_PIXELS // 10**6} million pixels. Shrink it first.")
 
 
 def _why_unidentified(data: bytes) -> str:

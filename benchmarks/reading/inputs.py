@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 _LINE = "The tenant pays 950 euros on the first day of each month."
 _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -73,9 +73,40 @@ def pdf(pages: int, lines: int = 20, columns: int = 1) -> bytes:
     return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode()
 
 
+def opendocument(kind: str, body: str, styles: str = "", **members: str) -> bytes:
+    """`kind` is text or spreadsheet."""
+    markup = f"<automatic-styles>{styles}</automatic-styles><body><{kind}>{body}</{kind}></body>"
+    content = f'<content xmlns:draw="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0">{markup}</content>'
+    return zipped({"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content, **members})
+
+
+def ods(rows: str, styles: str = "") -> bytes:
+    return opendocument("spreadsheet", f'<table name="A">{rows}</table>', styles)
+
+
+def epub(chapters: Sequence[str], members: Mapping[str, str] | None = None) -> bytes:
+    items = repeated('<item id="c@" href="text/part%20@.xhtml"/>', len(chapters))
+    spine = repeated('<itemref idref="c@"/>', len(chapters))
+    return zipped(
+        {
+            "mimetype": "application/epub+zip",
+            "META-INF/container.xml": '<c><rootfiles><rootfile full-path="book/it.opf"/></rootfiles></c>',
+            "book/it.opf": f"<package><manifest>{items}</manifest><spine>{spine}</spine></package>",
+            **{f"book/text/part {number}.xhtml": text for number, text in reversed([*enumerate(chapters, start=1)])},
+            **(members or {}),
+        }
+    )
+
+
+def rtf(body: str) -> str:
+    return "{\\rtf1\\ansi " + body + "}"
+
+
 _RUN = f"<r><t>{_LINE}</t></r>"
 _SHEET_ROW = '<row r="@"><c t="inlineStr"><is><t>item @</t></is></c><c s="1"><v>@.5</v></c><c><v>@</v></c></row>'
 _NUMBERED = '<pPr><numPr><numId val="1"/></numPr></pPr>'
+_ODS_ROW = "<table-row><table-cell><p>item @</p></table-cell><table-cell><p>@.50</p></table-cell></table-row>"
+_MESSAGE = f"From ann Mon May  6 09:00:00 2024\nFrom: Ann\nSubject: Rent @\n\n{_LINE}\n\n"
 
 GROWING: dict[str, tuple[int, Callable[[int], str | bytes]]] = {
     "prose.txt": (6000, lambda n: repeated(f"@ {_LINE}\n", n)),
@@ -108,6 +139,20 @@ GROWING: dict[str, tuple[int, Callable[[int], str | bytes]]] = {
     ),
     "rows.xlsx": (2000, lambda n: xlsx(repeated(_SHEET_ROW, n))),
     "merged rows.xlsx": (2000, lambda n: xlsx(repeated(_SHEET_ROW, n), repeated('<mergeCell ref="C@:Z@"/>', n))),
+    "clauses.odt": (
+        1000,
+        lambda n: opendocument("text", f"<list>{f'<list-item><p>{_LINE}</p></list-item>' * n}</list>"),
+    ),
+    "rows.ods": (1000, lambda n: ods(repeated(_ODS_ROW, n))),
+    "chapters.epub": (100, lambda n: epub([f"<p>{_LINE}</p>" * 10] * n)),
+    "prose.rtf": (2000, lambda n: rtf(repeated(rf"{{\b @}} {_LINE}\par ", n))),
+    "table.rtf": (1000, lambda n: rtf(repeated(r"\trowd\cellx900\cellx1800\intbl item @\cell @\cell\row ", n))),
+    "messages.mbox": (200, lambda n: repeated(_MESSAGE, n)),
+    "records.json": (2000, lambda n: json.dumps([{"id": k, "text": _LINE} for k in range(n)])),
+    "records with no key in common.json": (2000, lambda n: json.dumps([{f"key {k}": k} for k in range(n)])),
+    "functions.py": (5000, lambda n: repeated("def f@():\n    return @\n\n", n)),
+    "cues.srt": (3000, lambda n: repeated(f"@\n00:00:01,000 --> 00:00:02,000\n{_LINE}\n\n", n)),
+    "unclosed tags.vtt": (10_000, lambda n: "00:01.000 --> 00:02.000\n" + "<v a <s> {\\b <i " * n),
     "slides.pptx": (200, pptx),
     "one full slide.pptx": (1000, lambda n: pptx(1, shapes=n)),
     "pages.pdf": (10, pdf),
@@ -132,6 +177,14 @@ PAST_A_LIMIT: dict[str, Callable[[], str | bytes]] = {
         repeated(_SHEET_ROW, 3000), repeated('<mergeCell ref="A@:XFD1048576"/>', 3000)
     ),
     "vast spans.html": lambda: "<table><tr>" + "<td rowspan=65534 colspan=1000>a" * 1000 + "<tr><td>b" * 1000,
+    "one cell repeated.ods": lambda: ods(
+        '<table-row number-rows-repeated="1048576">'
+        '<table-cell number-columns-repeated="16384"><p>a</p></table-cell></table-row>'
+    ),
+    "one long key over every value.json": lambda: json.dumps({"a" * 100_000: {str(k): k for k in range(100_000)}}),
+    "deep nesting.rtf": lambda: rtf("{" * 1_000_000),
+    "deep nesting.eml": lambda: "Content-Type: message/rfc822\n\n" * 10_000,
+    "5,000 chapters.epub": lambda: epub(["a"] * 5000),
     "deep nesting.docx": lambda: docx("<tbl><tr><tc>" * 10_000 + "</tc></tr></tbl>" * 10_000),
     "deep nesting.jsonl": lambda: "[" * 1_000_000,
     "5,000 slides.pptx": lambda: pptx(5000),

@@ -26,6 +26,9 @@ LONGEST_ID = 500
 DocumentId = Annotated[str, Field(min_length=1, max_length=LONGEST_ID, coerce_numbers_to_str=True)]
 LONGEST_QUERY = 4000
 MOST_RESULTS = 50
+MOST_LINKS = 20
+SCAN_PIXELS = 2000
+"""The longer side of a page, as OCR reads it."""
 
 
 class TextDocument(StrictModel):
@@ -44,6 +47,12 @@ class TextDocument(StrictModel):
 
 class TextDocuments(StrictModel):
     documents: list[TextDocument] = Field(min_length=1)
+
+
+class Links(StrictModel):
+    links: list[Annotated[str, Field(min_length=1, max_length=LONGEST_ID)]] = Field(min_length=1, max_length=MOST_LINKS)
+    """Each is fetched once, and is its document's id."""
+    metadata: Metadata = {}
 
 
 class UploadFields(StrictModel):
@@ -116,6 +125,11 @@ class IngestResult(BaseModel):
             if document.id in ids:
                 self.refuse(document.id, Conflict(f"{document.title} was erased while it was added.", code="erased"))
         self.documents = [document for document in self.documents if document.id not in ids]
+
+
+class RecognisedText(BaseModel):
+    text: str
+    """Empty if the picture has none."""
 
 
 class HeldIds(BaseModel):

@@ -1,6 +1,7 @@
 import datetime
 
 import pytest
+import xlwt
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
@@ -86,3 +87,21 @@ def test_cells_that_lie_far_apart_make_a_small_table():
     book = workbook(["a"])
     book.active["XFD1048576"] = "b"
     assert lines(saved(book), max_characters=20) == ["a", " | b"]
+
+
+def test_an_old_workbook_is_read_as_it_is_shown():
+    book = xlwt.Workbook()
+    sheet, hidden = book.add_sheet("Costs"), book.add_sheet("Old")
+    sheet.header_str, sheet.footer_str, hidden.visibility = b"", b"&LBy Ann&R&P", 1
+    hidden.write(0, 0, "obsolete")
+    for column, name in enumerate(["region", "zip", "fee", "margin"]):
+        sheet.write(0, column, name)
+    sheet.write_merge(1, 2, 0, 0, "North")
+    sheet.write(1, 1, 2134, xlwt.easyxf(num_format_str="00000"))
+    sheet.write_rich_text(1, 2, [("40", xlwt.easyfont("struck_out on")), ("55", xlwt.easyfont(""))])
+    sheet.write(2, 1, 45413, xlwt.easyxf(num_format_str="M/D/YY"))
+    sheet.write_rich_text(2, 2, ["10", ("6", xlwt.easyfont("escapement superscript"))])
+    sheet.col(3).hidden = True
+    data = saved(book)
+    assert lines(data) == ["Costs", "region | zip | fee", "North | 02134 | 55", "North | 2024-05-01 | 10^6", "By Ann"]
+    assert notices(data) == "Left out of it: struck-out or deleted text; hidden rows, columns or sheets."

@@ -1,12 +1,15 @@
 """Everyday documents, sheets and decks, with the ways in which their printed pages should differ from their text."""
 
 import datetime
+import io
 import random
 from dataclasses import dataclass
 
 from docx.enum.section import WD_SECTION
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
+from openpyxl.comments import Comment
+from openpyxl.drawing.image import Image
 from openpyxl.styles import Font
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
@@ -32,6 +35,7 @@ from tests.support.office_files import (
     word_document,
     workbook,
 )
+from tests.support.samples import picture
 
 PAPERS = {}
 DAY = datetime.datetime(2024, 5, 1, 13, 30)
@@ -300,3 +304,28 @@ def market_chart():
     chart.value_axis.visible, chart.has_legend, chart.plots[0].vary_by_categories = False, True, False
     chart.series[0].data_labels.show_value = True
     return deck
+
+
+def marked_up_document():
+    """With what a printed page does not show as words."""
+    deleted = (
+        '<w:del w:id="1" w:author="Ann" w:date="2024-05-01T00:00:00Z"><w:r><w:delText>40</w:delText></w:r></w:del>'
+    )
+    above, below = (f"<m:r><m:t>{term}</m:t></m:r>" for term in ("a+1", "2"))
+    document = word_document(
+        paragraph("The fee is ", deleted, "55 euros."),
+        paragraph("The share is ", f"<m:oMath><m:f><m:num>{above}</m:num><m:den>{below}</m:den></m:f></m:oMath>"),
+        paragraph(field("FORMCHECKBOX", form="<w:checkBox><w:sizeAuto/><w:checked/></w:checkBox>"), " Agreed"),
+        paragraph("5 ", run("m", '<w:rFonts w:ascii="Symbol" w:hAnsi="Symbol"/>'), "g"),
+    )
+    document.add_comment(document.paragraphs[0].runs[0], "Too dear")
+    document.add_picture(io.BytesIO(picture()), Cm(10))
+    return document
+
+
+def marked_up_sheet():
+    part = CellRichText("bolt 😀 10", TextBlock(InlineFont(vertAlign="superscript"), "6"))
+    book = workbook(["part", "cost", "check"], [part, (12, ";;;"), "=1/0"])
+    book.active["A1"].comment = Comment("Too dear", "Ann")
+    book.active.add_image(Image(io.BytesIO(picture((400, 400)))), "B5")
+    return book

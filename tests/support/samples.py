@@ -6,12 +6,27 @@ from fractions import Fraction
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 
 def picture(size=(40, 20), colour="red", image_format="PNG", mode="RGB", **options):
     file = io.BytesIO()
     Image.new(mode, size, colour).save(file, image_format, **options)
+    return file.getvalue()
+
+
+def paper(*rows):
+    """A picture of print. A row is a line, or the cells of a line."""
+    page = Image.new("RGB", (760, 480), "white")
+    for top, row in enumerate(rows):
+        for left, text in enumerate([row] if isinstance(row, str) else row):
+            ImageDraw.Draw(page).text((40 + 420 * left, 40 + 56 * top), text, "black", ImageFont.load_default(32))
+    return page
+
+
+def encoded(image, image_format="JPEG", **options):
+    file = io.BytesIO()
+    image.save(file, image_format, **options)
     return file.getvalue()
 
 

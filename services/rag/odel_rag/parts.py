@@ -18,6 +18,10 @@ class Passage:
         return len(self.text)
 
 
+class Note(Passage):
+    """A footnote or an endnote. It follows its paragraph or table, so that both are found together."""
+
+
 @dataclass(frozen=True)
 class Table:
     header: list[str]
@@ -54,6 +58,12 @@ def joined(parts: Iterable[Part]) -> Iterator[Part]:
     for is_prose, group in groupby(parts, key=lambda part: isinstance(part, Passage)):
         run = list(group)
         yield from [Passage("\n\n".join(filter(None, map(flattened, run))))] if is_prose else run
+
+
+def margin_lines(parts: Iterable[Part]) -> Passage:
+    """What headers and footers say, each line once, without page numbers."""
+    lines = dict.fromkeys(flattened(part).strip() for part in parts)
+    return Passage("\n".join(line for line in lines if line and not line.isdigit()))
 
 
 def counted(count: int, noun: str) -> str:

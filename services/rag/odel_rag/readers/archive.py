@@ -1,4 +1,4 @@
-"""The zip files that hold Office documents, and the links between their members."""
+"""The zip files that hold Office documents, OpenDocument and EPUB, and the links between their members."""
 
 import io
 import posixpath
@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from odel_rag.readers.file import File
-from odel_rag.readers.markup import Element, attribute
+from odel_rag.readers.markup import Element, attribute, name_of
 
 
 class Archive:
@@ -31,6 +31,9 @@ class Archive:
         self.file.count_unpacked(entry.file_size)
         return self._zip.open(entry)
 
+    def size_of(self, path: str) -> int:
+        return self._entries[path.lower()].file_size
+
     def main_member(self) -> "Member":
         return next(Member(self, "").linked_as("officeDocument"))
 
@@ -44,13 +47,14 @@ class Member:
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         return etree.parse(self.archive.open(self.path), parser).getroot()
 
-    def stream(self, *names: str) -> Iterator[Element]:
-        """The elements of these names, each freed after its turn."""
+    def stream(self, *names: str, keep: str = "") -> Iterator[Element]:
+        """The elements of these names, each freed after its turn, but for those of the name to `keep`."""
         tags = [f"{{*}}{name}" for name in names]
         source = self.archive.open(self.path)
         for _, element in etree.iterparse(source, tag=tags, resolve_entities=False, remove_comments=True):
             yield element
-            element.clear()
+            if not (keep and name_of(element) == keep):
+                element.clear()
 
     def beside(self, link: str) -> "Member":
         path = posixpath.join("/", posixpath.dirname(self.path), unquote(link))

@@ -1,6 +1,7 @@
 """The text of a file that is text."""
 
 import turbohtml
+import webencodings
 from turbohtml.detect import Detection, detect
 
 from odel import media
@@ -15,6 +16,14 @@ def text_of(file: File) -> str:
         return media.decode_text(file.data)
     except UnicodeDecodeError:
         return _in_legacy_encoding(file)
+
+
+def declared_text(file: File, charset: str | None) -> str:
+    """For a part of a message. Its label is understood as a browser would, and ASCII says nothing of other bytes."""
+    if not charset or charset in ("us-ascii", "ascii") or not webencodings.lookup(charset):
+        return text_of(file)
+    text: str = webencodings.decode(file.data, charset)[0]
+    return text
 
 
 def _in_legacy_encoding(file: File) -> str:

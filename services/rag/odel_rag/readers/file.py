@@ -3,8 +3,9 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 
-from odel.errors import TooLarge
+from odel.errors import InvalidInput, TooLarge
 from odel.wire.common import Notice
+from odel_rag.parts import counted
 from odel_rag.readers.omissions import Omission
 
 
@@ -30,6 +31,7 @@ class Tally:
 
     characters: int = 0
     unpacked_bytes: int = 0
+    scanned_pages: int = 0
     omissions: set[Omission] = field(default_factory=set)
     notices: list[Notice] = field(default_factory=list)
 
@@ -48,10 +50,21 @@ class File:
     restart_clock: Callable[[], None] = _nothing
     """Grants the time limit anew, for work that is slow by nature."""
     tally: Tally = field(default_factory=Tally)
+    depth: int = 0
+    """How many messages lie around it, if it is an attachment."""
 
     def check_pages(self, count: int) -> None:
         if count > self.limits.max_pages:
             raise TooLarge(f"{self.title} has {count} pages, and the limit is {self.limits.max_pages}. Split it.")
+
+    def count_scanned_pages(self, count: int) -> None:
+        """Before any of them is read. The attachments of a message or a mailbox share the limit."""
+        limit, before = self.limits.max_scanned_pages, self.tally.scanned_pages
+        if before + count > limit:
+            earlier = f", after {before} in other attachments" if before else ""
+            pages = counted(count, "scanned page")
+            raise TooLarge(f"{self.title} has {pages}{earlier}, and the limit is {limit}. Split it.")
+        self.tally.scanned_pages += count
 
     def count_characters(self, count: int) -> None:
         """A small file can stand for a vast text, so readers count as they go, and before they repeat anything."""
@@ -70,4 +83,8 @@ class File:
         self.tally.omissions.add(omission)
 
     def notify(self, code: str, message: str) -> None:
-        self.tally.notices.append(Notice(code=code, message=message))
+        if (notice := Notice(code=code, message=message)) not in self.tally.notices:
+            self.tally.notices.append(notice)
+
+    def encrypted(self, remedy: str = "Save a copy without the password.") -> InvalidInput:
+        return InvalidInput(f"{self.title} is encrypted. {remedy}", code="encrypted_file")

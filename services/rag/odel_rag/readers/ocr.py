@@ -10,6 +10,16 @@ from rapidocr import RapidOCR
 
 from odel_rag.readers.layout import Box
 
+_GLANCE_PIXELS = 960
+
+
+def has_text(picture: Image) -> bool:
+    """A look at a small copy, which spares most photos the time of reading."""
+    small = picture.copy()
+    small.thumbnail((_GLANCE_PIXELS, _GLANCE_PIXELS))
+    darkest, lightest = small.convert("L").getextrema()
+    return darkest != lightest and getattr(_engine()(small, use_rec=False), "boxes", None) is not None
+
 
 def recognise(picture: Image) -> list[Box]:
     lines = _lines(picture)
@@ -23,7 +33,7 @@ def recognise(picture: Image) -> list[Box]:
 
 
 def _lines(picture: Image) -> list[tuple[Box, float]]:
-    found = _engine()(picture)
+    found = _engine()(picture, use_rec=True)
     if not getattr(found, "txts", None):
         return []
     corners = found.boxes.tolist()

@@ -16,6 +16,8 @@ class Omission(Enum):
     COMMENTS = "comments"
     PICTURES = "pictures"
     OBJECTS = "embedded objects"
+    ENCRYPTED = "the text of encrypted messages"
+    ATTACHMENTS = "further attachments, or parts of them"
     SYMBOLS = "characters of a symbol font"
     RESULTS = "the results of formulas or fields, which were not saved with it"
 

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from odel.errors import InvalidInput
@@ -12,28 +12,32 @@ from odel_rag.readers.decoding import text_of
 from odel_rag.readers.file import File
 
 # Numbers stay as they were written: 1.10 may be a version.
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str)
+DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read(file: File) -> Content:
+    return read_records(_records(file), "line", file)
+
+
+def read_records(numbered: Iterable[tuple[int, Any]], unit: str, file: File) -> Content:
     field = file.text_field
     fields: dict[str, None] = {}
     first_lines: dict[str, int] = {}
     records = without_text = 0
-    for line, record in _records(file):
+    for line, record in numbered:
         if field and isinstance(record, dict):
             fields |= dict.fromkeys(record)
             record = record.get(field)
-        text = _whole(_text(record))
+        text = whole(_text(record))
         if first_lines.setdefault(text, line) == line:
             file.count_characters(len(text))
         records += 1
         without_text += not text.strip()
     if field and records and field not in fields:
         message = f"No line of {file.title} has the field '{field}'. Its fields are: {', '.join([*fields][:30])}."
-        raise InvalidInput(_whole(message), code="unknown_field")
-    parts: list[Part] = [Passage(text, place=f"line {line}") for text, line in first_lines.items()]
+        raise InvalidInput(whole(message), code="unknown_field")
+    parts: list[Part] = [Passage(text, place=f"{unit} {line}") for text, line in first_lines.items()]
     if without_text:
         message = f"{file.title} has no text in {without_text} of its {counted(records, 'record')}."
         file.notify("records_without_text", message)
@@ -45,13 +49,13 @@ def _records(file: File) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(io.StringIO(text_of(file), newline=None), start=1):
         try:
             if line.strip():
-                yield number, _DECODER.decode(line)
+                yield number, DECODER.decode(line)
         except ValueError as error:
             message = f"Line {number} of {file.title} is not JSON ({str(error).partition(':')[0]}). Mend that line."
             raise InvalidInput(message, code="unreadable_file") from None
 
 
-def _whole(text: str) -> str:
+def whole(text: str) -> str:
     """A program that cuts a string through an emoji leaves half of it, which cannot be stored."""
     return _SURROGATE.sub("\ufffd", text)
 

@@ -5,7 +5,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from odel.errors import InvalidInput, TooLarge
+from odel.wire.rag import SCAN_PIXELS
 from odel_rag.parts import Content, Part, counted
 from odel_rag.readers import layout
 from odel_rag.readers.file import File
@@ -17,7 +17,6 @@ from odel_rag.readers.pdf.text import text_layers
 
 # A scan may carry this much real text, such as a stamp or a page number.
 _STAMP_CHARACTERS = 100
-_SCAN_PIXELS = 2000
 _POINTS_PER_CM = 72 / 2.54
 
 
@@ -62,8 +61,7 @@ def _open(file: File) -> Any:
         return pypdfium2.PdfDocument(file.data)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            message = f"{file.title} is encrypted. Save a copy without the password."
-            raise InvalidInput(message, code="encrypted_file") from None
+            raise file.encrypted() from None
         raise
 
 
@@ -78,16 +76,14 @@ def _scans(file: File, pdf: Any) -> set[int]:
         elif characters < _STAMP_CHARACTERS and sum(picture_areas(page)) > math.prod(page.get_size()) / 2:
             stamped.add(number)
         page.close()
-    if len(bare | stamped) > file.limits.max_scanned_pages:
-        count, limit = counted(len(bare | stamped), "scanned page"), file.limits.max_scanned_pages
-        raise TooLarge(f"{file.title} has {count}, and the limit is {limit}. Split it.")
+    file.count_scanned_pages(len(bare | stamped))
     return bare | stamped
 
 
 def _recognised(page: Any) -> list[Box]:
     from odel_rag.readers.ocr import recognise
 
-    return recognise(page.render(scale=_SCAN_PIXELS / max(page.get_size())).to_pil())
+    return recognise(page.render(scale=SCAN_PIXELS / max(page.get_size())).to_pil())
 
 
 def _length(layers: list[list[Box]]) -> int:

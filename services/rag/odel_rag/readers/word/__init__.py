@@ -7,7 +7,7 @@ struck-out text as plain text, and ignore a sheet's number formats.
 from collections.abc import Iterator
 from typing import cast
 
-from odel_rag.parts import Content, Passage, flattened, joined
+from odel_rag.parts import Content, joined, margin_lines
 from odel_rag.readers.archive import Archive, Member
 from odel_rag.readers.file import File
 from odel_rag.readers.markup import attribute, descendants, find, is_on, name_of
@@ -21,8 +21,7 @@ def read(file: File) -> Content:
     document = Document(main)
     body = list(Story(document, main).parts(main.root))
     margins = (part for margin in _margins(document) for part in Story(document, margin).parts(margin.root))
-    lines = dict.fromkeys(flattened(part).strip() for part in margins)
-    return Content([*joined(body), Passage("\n".join(line for line in lines if line and not line.isdigit()))])
+    return Content([*joined(body), margin_lines(margins)])
 
 
 def _margins(document: Document) -> Iterator[Member]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from odel_rag.parts import Part, Passage, Table, flattened
+from odel_rag.parts import Note, Part, Passage, Table, flattened
 from odel_rag.readers.archive import Member
 from odel_rag.readers.equations import office_equation
 from odel_rag.readers.grids import Grid
@@ -20,10 +20,6 @@ from odel_rag.readers.word.styles import Styles, look_of
 _DELETIONS = ("del", "moveFrom")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTE_NUMERALS = {"footnote": "decimal", "endnote": "lowerRoman"}
-
-
-class Note(Passage):
-    """A footnote or an endnote. It follows its paragraph or table, so that both are found together."""
 
 
 class Document:

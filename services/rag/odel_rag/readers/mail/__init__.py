@@ -1,0 +1,1 @@
+"""E-mail: single messages, mailboxes and Outlook's files."""
