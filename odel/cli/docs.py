@@ -6,33 +6,57 @@ from typing import Annotated
 import typer
 
 from odel.cli.options import Url, connect, printable
+from odel.inline import is_link
 
-app = typer.Typer(help="Add, list, search and remove the documents of a running Odel.", no_args_is_help=True)
+app = typer.Typer(help="Add, mirror, list, search and remove the documents of a running Odel.", no_args_is_help=True)
 
 Collection = Annotated[str, typer.Option("--collection", "-c")]
+TextField = Annotated[str | None, typer.Option(help="The field that holds the text of each record, in JSON.")]
 
 
 @app.command()
 def add(
-    paths: Annotated[list[Path] | None, typer.Argument(help="Files and folders.")] = None,
-    field: Annotated[str | None, typer.Option(help="The field that holds the text in JSON Lines files.")] = None,
+    paths: Annotated[list[str] | None, typer.Argument(help="Files, folders and links.")] = None,
+    field: TextField = None,
     dataset: Annotated[str | None, typer.Option(help="A data set on the Hugging Face hub, or its folder.")] = None,
     column: Annotated[str, typer.Option(help="The data set's column of texts.")] = "text",
     split: Annotated[str, typer.Option(help="The data set's split.")] = "train",
     collection: Collection = "default",
     url: Url = None,
 ) -> None:
-    """Add files, folders or a data set. Run it again to pick up changes, or to go on after an interruption."""
+    """Add files, folders, links or a data set. Run it again to pick up changes, or after an interruption."""
     from odel.cli.importing import Import
 
     if not paths and not dataset:
-        raise typer.BadParameter("Name files, folders or a --dataset.")
+        raise typer.BadParameter("Name files, folders, links or a --dataset.")
     run = Import(connect(url), collection)
-    if paths:
-        run.files(paths, field)
+    if files := [Path(path) for path in paths or [] if not is_link(path)]:
+        run.files(files, field)
+    if links := [path for path in paths or [] if is_link(path)]:
+        run.links(links)
     if dataset:
         run.dataset(dataset, column, split)
     typer.echo(f"{run.added} added, {run.unchanged} unchanged, {run.refused} refused.")
+    raise typer.Exit(1 if run.refused else 0)
+
+
+@app.command()
+def sync(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    field: TextField = None,
+    take_over: Annotated[
+        bool, typer.Option("--take-over", help="Replace documents that have the ids of its files, and mirror them too.")
+    ] = False,
+    allow_empty: Annotated[bool, typer.Option("--allow-empty", help="Go on even if the folder is empty.")] = False,
+    collection: Collection = "default",
+    url: Url = None,
+) -> None:
+    """Mirror a folder: add what is new or changed, and remove what an earlier sync added and is now gone."""
+    from odel.cli.syncing import Sync
+
+    run = Sync(connect(url), collection)
+    run.mirror(folder, field, take_over=take_over, allow_empty=allow_empty)
+    typer.echo(f"{run.added} added, {run.unchanged} unchanged, {run.removed} removed, {run.refused} refused.")
     raise typer.Exit(1 if run.refused else 0)
 
 

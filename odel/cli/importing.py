@@ -12,7 +12,10 @@ from odel.cli.status import plain_console
 from odel.client import Odel
 from odel.errors import InvalidInput, NotFound, TooLarge, Unavailable, first_line
 from odel.settings import SharedSettings
-from odel.wire.rag import IngestResult, TextDocument, file_fingerprint
+from odel.wire.rag import DocumentInfo, IngestResult, Metadata, TextDocument, file_fingerprint
+
+SYNCED_FROM = "synced_from"
+"""In a document's metadata, the folder that `odel docs sync` added it from."""
 
 _FILES_PER_REQUEST = 16
 _TEXTS_PER_REQUEST = 64
@@ -26,27 +29,19 @@ class Import:
         self.added = self.unchanged = self.refused = 0
         self._gateway = gateway
         self._collection = collection
-        self._stored: dict[str, str | None] = {}
+        self._stored: dict[str, DocumentInfo] = {}
         with suppress(NotFound):
-            self._stored = {document.id: document.fingerprint for document in gateway.documents(collection=collection)}
+            self._stored = {document.id: document for document in gateway.documents(collection=collection)}
         self._console = plain_console(stderr=True)
 
     def files(self, paths: Sequence[Path], text_field: str | None) -> None:
-        found, batch = self._find(paths), dict[str, bytes]()
-        with self._progress(len(found)) as advance:
-            for name, path in found.items():
-                data = self._read(path)
-                if data is None or self._stored.get(name) == file_fingerprint(data, {}, text_field):
-                    self.unchanged += data is not None
-                    advance(1)
-                    continue
-                if len(batch) == _FILES_PER_REQUEST or sum(map(len, [*batch.values(), data])) > _BYTES_PER_REQUEST:
-                    self._send_files(batch, text_field)
-                    advance(len(batch))
-                    batch = {}
-                batch[name] = data
-            self._send_files(batch, text_field)
-            advance(len(batch))
+        self._send(self._find(paths), text_field, {})
+
+    def links(self, links: Sequence[str]) -> None:
+        with self._progress(len(links)) as advance:
+            for link in links:
+                self._report(self._gateway.add_links([link], collection=self._collection))
+                advance(1)
 
     def dataset(self, name: str, column: str, split: str) -> None:
         """Each different text of the column is a document."""
@@ -63,12 +58,36 @@ class Import:
                 self._report(self._gateway.add_texts(batch, collection=self._collection))
                 advance(len(batch))
 
+    def _send(self, found: dict[str, Path], text_field: str | None, metadata: Metadata) -> None:
+        batch: dict[str, bytes] = {}
+        with self._progress(len(found)) as advance:
+            for name, path in found.items():
+                data = self._read(path)
+                if data is None or self._is_stored(name, data, text_field, metadata):
+                    self.unchanged += data is not None
+                    advance(1)
+                    continue
+                if len(batch) == _FILES_PER_REQUEST or sum(map(len, [*batch.values(), data])) > _BYTES_PER_REQUEST:
+                    self._send_files(batch, text_field, metadata)
+                    advance(len(batch))
+                    batch = {}
+                batch[name] = data
+            self._send_files(batch, text_field, metadata)
+            advance(len(batch))
+
+    def _is_stored(self, name: str, data: bytes, text_field: str | None, metadata: Metadata) -> bool:
+        """To add a file that a sync has stored leaves it the sync's."""
+        if (stored := self._stored.get(name)) is None:
+            return False
+        mark = {key: value for key, value in stored.metadata.items() if key == SYNCED_FROM}
+        return stored.fingerprint == file_fingerprint(data, metadata or mark, text_field)
+
     def _find(self, paths: Sequence[Path]) -> dict[str, Path]:
         """By id: a file's name, or its path from the folder that was given."""
         found: dict[str, Path] = {}
         for given in map(Path, map(os.path.abspath, paths)):
             for path in self._walk(given) if given.is_dir() else [given]:
-                name = os.fsencode(path.relative_to(given.parent).as_posix()).decode(errors="replace")
+                name = printable_path(path.relative_to(given.parent).as_posix())
                 if found.setdefault(name, path) != path:
                     self._refuse(f"{path} would replace {found[name]}, which has the same name. Add their folders.")
         return found
@@ -93,11 +112,12 @@ class Import:
             self._refuse(f"{path} cannot be opened: {error.strerror}.")
         return None
 
-    def _send_files(self, batch: dict[str, bytes], text_field: str | None) -> None:
+    def _send_files(self, batch: dict[str, bytes], text_field: str | None, metadata: Metadata) -> None:
         files = list(batch.items())
         try:
             if files:
-                self._report(self._gateway.add_files(files, collection=self._collection, text_field=text_field))
+                add = partial(self._gateway.add_files, collection=self._collection)
+                self._report(add(files, metadata=metadata, text_field=text_field))
         except TooLarge as error:
             for name in batch:
                 self._refuse(f"{name}: {error.message}")
@@ -117,6 +137,11 @@ class Import:
     def _refuse(self, message: str) -> None:
         self.refused += 1
         self._console.print(message, style="red")
+
+
+def printable_path(path: str) -> str:
+    """A name on disk need not be UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 def _load_column(name: str, column: str, split: str) -> list[str | None]:

@@ -177,6 +177,12 @@ class AsyncOdel:
     async def add_texts(self, documents: Sequence[TextDocument], *, collection: str = "default") -> IngestResult:
         return await self._add(collection, json={"documents": [document.model_dump() for document in documents]})
 
+    async def add_links(
+        self, links: Sequence[str], *, collection: str = "default", metadata: Metadata | None = None
+    ) -> IngestResult:
+        """The server fetches them. Each link is its document's id."""
+        return await self._add(collection, "links", json={"links": list(links), "metadata": metadata or {}})
+
     async def documents(self, *, collection: str = "default") -> list[DocumentInfo]:
         return await self._all(Page[DocumentInfo], f"{_collection(collection)}/documents")
 
@@ -212,8 +218,8 @@ class AsyncOdel:
                 with suppress(OdelError, TimeoutError):
                     await asyncio.wait_for(self.cancel(start.turn_id), _CANCEL_S)
 
-    async def _add(self, collection: str, **body: Any) -> IngestResult:
-        response = await self._connection.send("POST", f"{_collection(collection)}/documents", **body)
+    async def _add(self, collection: str, route: str = "documents", **body: Any) -> IngestResult:
+        response = await self._connection.send("POST", f"{_collection(collection)}/{route}", **body)
         # A batch of which nothing was read lists each cause, which says more than its error does.
         with suppress(ValidationError):
             result = IngestResult.model_validate_json(response.content)

@@ -124,6 +124,7 @@ class Odel:
     voices = _waiting(AsyncOdel.voices)
     collections = _waiting(AsyncOdel.collections)
     add_files = _waiting(AsyncOdel.add_files)
+    add_links = _waiting(AsyncOdel.add_links)
     add_texts = _waiting(AsyncOdel.add_texts)
     documents = _waiting(AsyncOdel.documents)
     remove_document = _waiting(AsyncOdel.remove_document)

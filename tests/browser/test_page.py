@@ -154,6 +154,14 @@ def test_a_document_is_added_cited_and_removed(page, stack):
     expect(page.get_by_text("Nothing here yet")).to_be_visible()
 
 
+def test_a_link_that_cannot_be_added_is_explained_and_kept(page, stack):
+    button(page, "Documents").click()
+    page.get_by_label("Link", exact=True).fill(f"{stack.http.url}/health")
+    button(page, "Add link").click()
+    expect(page.locator("#ingest-report")).to_contain_text("is not a public address")
+    expect(page.get_by_label("Link", exact=True)).to_have_value(f"{stack.http.url}/health")
+
+
 def test_markup_stays_inert_wherever_it_comes_from(page, stack):
     stack.llm.will_reply(f"{MARKUP} [a](javascript:alert(3)) ![b](http://example.test/b.png)\n```<b>\n{MARKUP}\n```")
     page.locator("#picker").set_input_files(upload("<img src=x onerror=alert(4)>.txt", f"Note {MARKUP}".encode()))

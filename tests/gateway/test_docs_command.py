@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 
 import pytest
 from typer.testing import CliRunner
@@ -51,3 +53,60 @@ def test_a_data_set_gives_each_text_once_and_resumes(docs, tmp_path, monkeypatch
 def test_mistakes_are_named(docs, tmp_path):
     assert "nowhere is not a file" in docs("add", tmp_path / "nowhere").stderr
     assert isinstance(docs("list", "-c", "absent").exception, OdelError)
+
+
+@pytest.fixture
+def papers(tmp_path):
+    (folder := tmp_path / "papers/old").mkdir(parents=True)
+    (folder / "gate.txt").write_text("A gate")
+    (folder.parent / "shed.txt").write_text("A shed")
+    return folder.parent
+
+
+def ids(docs):
+    return sorted(line.split("\t")[0] for line in docs("list").stdout.splitlines())
+
+
+def test_sync_mirrors_a_folder_and_removes_only_what_it_added(docs, papers, stack, tmp_path):
+    stack.add_documents(**{"papers/typed.txt": "A note"})
+    (namesake := tmp_path / "elsewhere/papers").mkdir(parents=True)
+    (namesake / "well.txt").write_text("A well")
+    docs("sync", namesake)
+    assert docs("sync", papers).stdout == "2 added, 0 unchanged, 0 removed, 0 refused.\n"
+    assert docs("add", papers).stdout == "0 added, 2 unchanged, 0 refused.\n"
+
+    (papers / "old/gate.txt").rename(papers / "gate.txt")
+    assert docs("sync", papers).stdout == "1 added, 1 unchanged, 1 removed, 0 refused.\n"
+    assert ids(docs) == ["papers/gate.txt", "papers/shed.txt", "papers/typed.txt", "papers/well.txt"]
+
+
+def test_sync_replaces_a_document_of_anothers_only_when_told_to(docs, papers, stack):
+    stack.add_documents(**{"papers/shed.txt": "A barn"})
+    first = docs("sync", papers)
+    assert (first.exit_code, first.stdout) == (1, "1 added, 0 unchanged, 0 removed, 1 refused.\n")
+    assert "A barn" in docs("search", "barn").stdout
+    assert docs("sync", papers, "--take-over").stdout == "1 added, 1 unchanged, 0 removed, 0 refused.\n"
+    (papers / "shed.txt").unlink()
+    assert docs("sync", papers).stdout == "0 added, 1 unchanged, 1 removed, 0 refused.\n"
+
+
+def test_sync_removes_nothing_when_the_folder_may_only_be_out_of_reach(docs, papers, monkeypatch):
+    docs("sync", papers)
+    with monkeypatch.context() as patch:
+        listing = os.scandir
+        patch.setattr(os, "scandir", lambda path: listing(f"{path}-denied" if str(path).endswith("old") else path))
+        assert "Nothing was removed" in docs("sync", papers).stderr
+    shutil.rmtree(papers)
+    assert docs("sync", papers).exit_code == 2
+    papers.mkdir()
+    assert "--allow-empty" in docs("sync", papers).exception.message
+    assert len(ids(docs)) == 2
+    assert docs("sync", papers, "--allow-empty").stdout == "0 added, 0 unchanged, 2 removed, 0 refused.\n"
+
+
+def test_a_link_is_added_and_removed(docs, stack):
+    stack.restart_gateway(fetch_networks="127.0.0.1/32")
+    link = stack.http.url + stack.http.post("/files", files={"file": b"A gate"}).json()["url"]
+    assert docs("add", link).stdout == "1 added, 0 unchanged, 0 refused.\n"
+    assert ids(docs) == [link]
+    assert docs("remove", link).exit_code == 0

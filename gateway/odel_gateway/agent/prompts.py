@@ -29,6 +29,10 @@ def picture_note(file: FileInfo, description: str, number: int, count: int) -> s
     return f"[You look at {which} and see: {description}]" if description else f"[You are shown {which}]"
 
 
+def writing_note(text: str) -> str:
+    return f"[The text in that picture, which is surer than the look at it for names and figures:\n{text}]"
+
+
 def recording_note(file: FileInfo, transcript: str) -> str:
     return f"[You listen to the attached recording {file.id} and hear: {transcript}]"
 

@@ -6,7 +6,9 @@ from odel.serving.disconnects import while_connected
 from odel.serving.documents import DOCUMENT_ID, DOCUMENTS_BODY, read_documents
 from odel.wire.common import Page, PageLimit
 from odel.wire.gateway import CollectionInfo, Name
-from odel.wire.rag import DocumentInfo, IngestResult, ReembedProgress, SearchRequest, SearchResults
+from odel.wire.rag import DocumentInfo, IngestResult, Links, ReembedProgress, SearchRequest, SearchResults
+from odel_gateway.documents import links
+from odel_gateway.fetching.fetcher import Fetcher
 from odel_gateway.state import Gateway, Owner
 
 router = APIRouter(prefix="/collections", tags=["collections"])
@@ -44,6 +46,16 @@ async def add_documents(
     """Multipart `file`s, or JSON: `{"documents": [{"id", "text", "metadata"}]}`."""
     async with read_documents(request) as documents:
         result = await while_connected(request, gateway.library.add(owner, name, documents))
+    if result.error:
+        response.status_code = InvalidInput.status
+    return result
+
+
+@router.post("/{name}/links", openapi_extra=documented(Links))
+async def add_links(name: Name, request: Request, response: Response, gateway: Gateway, owner: Owner) -> IngestResult:
+    """Fetch pages or files, and add them. Adding a link again replaces what it led to before."""
+    body, fetcher = await read_fields(request, Links), Fetcher(gateway.settings)
+    result = await while_connected(request, links.add_links(gateway.library, fetcher, owner, name, body))
     if result.error:
         response.status_code = InvalidInput.status
     return result

@@ -36,12 +36,12 @@ async def look(turn: TurnContext, picture: bytes, name: str, question: str) -> s
     return await turn.services.vision.look(png, question, _DESCRIPTION_TOKENS)
 
 
-async def as_png(picture: bytes, name: str) -> bytes:
+async def as_png(picture: bytes, name: str, longest_side: int = _LONGEST_SIDE) -> bytes:
     """Upright and small, so that an external server sees what our own would."""
 
     def convert() -> bytes:
         png = io.BytesIO()
-        open_picture(picture, name, longest_side=_LONGEST_SIDE).save(png, "PNG", compress_level=1)
+        open_picture(picture, name, longest_side=longest_side).save(png, "PNG", compress_level=1)
         return png.getvalue()
 
     return await asyncio.to_thread(convert)

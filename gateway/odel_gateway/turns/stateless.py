@@ -70,7 +70,8 @@ class StatelessCache:
 
     def services_for(self, owner: str, services: Services) -> Services:
         mine: Any = copy.copy(services)
-        mine.vision, mine.stt = copy.copy(services.vision), copy.copy(services.stt)
+        mine.vision, mine.stt, mine.rag = copy.copy(services.vision), copy.copy(services.stt), copy.copy(services.rag)
+        mine.rag.recognise = self._remembering(owner, services.rag.recognise)
         mine.vision.look = self._remembering(owner, services.vision.look)
         mine.stt.transcribe = self._remembering(owner, services.stt.transcribe)
         remembering: Services = mine

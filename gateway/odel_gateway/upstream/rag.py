@@ -19,6 +19,7 @@ from odel.wire.rag import (
     NamedDocuments,
     Opening,
     OpeningRequest,
+    RecognisedText,
     ReembedProgress,
     ReembedRequest,
     SearchRequest,
@@ -83,6 +84,10 @@ class Rag:
         body = ReembedRequest(collections=collection_ids).model_dump(mode="json")
         response = await self._request("POST", "/collections/reembed", json=body)
         return self.upstream.contract.parse(response.content, ReembedProgress)
+
+    async def recognise(self, png: bytes) -> str:
+        response = await self.upstream.request("POST", "/ocr", files={"file": ("picture.png", png, "image/png")})
+        return self.upstream.contract.parse(response.content, RecognisedText).text
 
     async def embed(self, texts: str | list[str]) -> EmbeddingResponse:
         request = EmbeddingRequest(model=self.upstream.model, input=texts)

@@ -7,11 +7,11 @@ from fastapi import FastAPI, Query, Request, Response
 
 from odel.errors import InvalidInput
 from odel.serving.app import create_service_app
-from odel.serving.bodies import documented, read_json
+from odel.serving.bodies import documented, only_upload, read_any, read_json
 from odel.serving.documents import DOCUMENT_ID, DOCUMENTS_BODY, read_documents
 from odel.serving.jobs import JobContext, JobQueue
 from odel.serving.loading import Loader, ModelSlot, deferred
-from odel.wire.common import Page, PageLimit
+from odel.wire.common import Page, PageLimit, StrictModel
 from odel.wire.llm import Usage
 from odel.wire.rag import (
     DocumentInfo,
@@ -23,6 +23,7 @@ from odel.wire.rag import (
     NamedDocuments,
     Opening,
     OpeningRequest,
+    RecognisedText,
     ReembedProgress,
     ReembedRequest,
     SearchRequest,
@@ -44,6 +45,7 @@ def create_app(settings: RagSettings | None = None, load: Loader[Library] | None
     # Apart, so that searches go on during a long ingest.
     ingests = JobQueue("ingest", slots=_INGESTS_AT_ONCE, max_waiting=settings.max_waiting)
     searches = JobQueue("search", max_waiting=settings.max_waiting)
+    pictures = JobQueue("ocr", max_waiting=settings.max_waiting)
     app = create_service_app(settings.shared, slot, ingests, searches)
 
     @app.post("/collections/{collection}/documents", openapi_extra=DOCUMENTS_BODY)
@@ -99,6 +101,16 @@ def create_app(settings: RagSettings | None = None, load: Loader[Library] | None
     def opening(collection: str, body: OpeningRequest) -> Opening:
         return slot.get().backend.opening(collection, body)
 
+    @app.post("/ocr", openapi_extra=documented(multipart=StrictModel))
+    async def recognise(request: Request) -> RecognisedText:
+        """The text in one picture, sent as `file`. Nothing is stored."""
+        try:
+            upload = only_upload((await read_any(request, StrictModel))[1], "picture")
+            text = await pictures.run(request, lambda _: _text_in(upload.file.read(), upload.filename or "The picture"))
+            return RecognisedText(text=text)
+        finally:
+            await request.close()
+
     @app.post("/v1/embeddings")
     async def embed(body: EmbeddingRequest, request: Request) -> EmbeddingResponse:
         loaded = slot.get()
@@ -109,3 +121,10 @@ def create_app(settings: RagSettings | None = None, load: Loader[Library] | None
         return EmbeddingResponse(model=loaded.model, data=data, usage=Usage.of(tokens, 0))
 
     return app
+
+
+def _text_in(picture: bytes, name: str) -> str:
+    """In this process, since a turn waits for it, and a parser's would load OCR anew each time."""
+    from odel_rag.readers.photo import text_in
+
+    return text_in(picture, name)

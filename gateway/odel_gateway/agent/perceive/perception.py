@@ -15,6 +15,7 @@ from odel.wire.rag import DocumentFiles, DocumentInfo, Metadata
 from odel.wire.stt import TranscriptProgress
 from odel_gateway.agent import prompts
 from odel_gateway.agent.perceive.excerpts import excerpt
+from odel_gateway.agent.perceive.writing import writing_in
 from odel_gateway.context import TurnContext
 from odel_gateway.core.history import SPOKEN_MESSAGE_CHARACTERS, Picture
 from odel_gateway.tools.pictures import look
@@ -146,6 +147,11 @@ class Perception:
             await asyncio.wait(self._recordings)
         async with in_memory(content) as picture:
             await self._describe(percept, picture)
+            # An agent's inputs, such as a camera's frames, have no note.
+            if percept.note:
+                text, notices = await writing_in(self._turn, percept.file, picture, self.words)
+                percept.note += f"\n{prompts.writing_note(text)}" if text else ""
+                percept.events += notices
 
     async def _describe(self, percept: Percept, picture: bytes) -> None:
         file, briefing = percept.file, self._turn.briefing

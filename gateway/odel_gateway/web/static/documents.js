@@ -2,7 +2,8 @@ import { after, call, path } from "./api.js";
 import { byId, element, icon, iconButton, onFilesPicked } from "./dom.js";
 
 const [list, report, more] = [byId("document-list"), byId("ingest-report"), byId("more-documents")];
-const chosenUrl = () => path`/collections/${byId("collection").value.trim() || "default"}/documents`;
+const collectionUrl = () => path`/collections/${byId("collection").value.trim() || "default"}`;
+const chosenUrl = () => `${collectionUrl()}/documents`;
 
 export function setUpDocuments() {
   byId("open-documents").onclick = async () => {
@@ -14,6 +15,12 @@ export function setUpDocuments() {
   };
   byId("collection").onchange = () => listDocuments();
   onFilesPicked(byId("add-documents"), byId("document-picker"), addDocuments);
+  byId("add-link").onsubmit = async (event) => {
+    event.preventDefault();
+    const link = event.target.elements.link.value;
+    report.replaceChildren();
+    if (await add(link, `${collectionUrl()}/links`, { links: [link] })) event.target.reset();
+  };
 }
 
 /** One at a time, so that each shows up when it is in, and a large folder meets no limit on a request. */
@@ -21,15 +28,23 @@ export async function addDocuments(files) {
   const url = chosenUrl();
   report.replaceChildren();
   for (const file of files) {
-    const reading = tell(`Reading ${file.name}…`, "quiet");
     const form = new FormData();
     form.set("file", file);
-    try {
-      const { notices } = await call("POST", url, form);
-      for (const notice of notices) tell(notice.message, "quiet");
-    } catch (error) {
-      tell(error.answer?.errors ? error.message : `${file.name}: ${error.message}`, "failed");
-    }
+    await add(file.name, url, form);
+  }
+}
+
+/** Resolves to whether it went in. */
+async function add(name, url, body) {
+  const reading = tell(`Reading ${name}…`, "quiet");
+  try {
+    const { notices } = await call("POST", url, body);
+    for (const notice of notices) tell(notice.message, "quiet");
+    return true;
+  } catch (error) {
+    tell(error.answer?.errors ? error.message : `${name}: ${error.message}`, "failed");
+    return false;
+  } finally {
     reading.remove();
     await listDocuments();
   }
