@@ -32,6 +32,7 @@ def row(*cells, settings=""):
     ("body", "expected"),
     [
         ('<p>Fee<s/><span style-name="Heir">40</span>55 for 10<span style-name="Up">6</span></p>', ["Fee 55 for 10^6"]),
+        ("<p>A<sheet-name>???</sheet-name> <title>Fees</title></p>", ["A Fees"]),
         (f'{DELETION}<p>Fee <change change-id="c"/>55</p>', ["Fee 55"]),
         (f'{DELETION}<p>Fee <change-start change-id="c"/>40<change-end change-id="c"/>55</p>', ["Fee 55"]),
         (

@@ -28,7 +28,9 @@ def test_each_page_of_a_tiff_is_read_and_counted():
         read(fax, max_scanned_pages=1)
 
 
-@pytest.mark.parametrize("data", [picture(), encoded(Image.radial_gradient("L"))], ids=["blank", "glow"])
+@pytest.mark.parametrize(
+    "data", [picture(), encoded(Image.radial_gradient("L")), encoded(paper("AAAA"))], ids=["blank", "glow", "railing"]
+)
 def test_a_picture_without_text_is_refused(data):
     with pytest.raises(InvalidInput, match="No text could be made out in it"):
         read(data)

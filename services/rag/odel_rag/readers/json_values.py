@@ -1,7 +1,7 @@
 """JSON. Each value stands with the path that leads to it, and a list of like records is a table."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -56,11 +56,15 @@ def _table(items: list[Any], path: str, file: File) -> Table | None:
     # Records with little in common would make a table of empty cells.
     if not keys or 2 * sum(map(len, items)) < len(keys) * len(items):
         return None
-    cells = ([_text(item[key]) if item.get(key) is not None else "" for key in keys] for item in items)
-    header, *rows = ([" ".join(records.whole(cell).split()) for cell in row] for row in (keys, *cells))
-    table = Table(header, rows, records.whole(path))
-    file.count_characters(table.characters)
-    return table
+    rows = [_row((_text(item[key]) if item.get(key) is not None else "" for key in keys), file) for item in items]
+    file.count_characters(len(path))
+    return Table(_row(keys, file), rows, records.whole(path))
+
+
+def _row(texts: Iterable[str], file: File) -> list[str]:
+    cells = [" ".join(records.whole(text).split()) for text in texts]
+    file.count_characters(sum(map(len, cells)) + len(cells))
+    return cells
 
 
 def _is_flat(value: Any) -> bool:

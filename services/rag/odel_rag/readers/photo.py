@@ -42,8 +42,9 @@ def text_in(data: bytes, name: str) -> str:
 def _page(data: bytes, name: str, number: int) -> list[Part]:
     picture = open_picture(data, name, longest_side=SCAN_PIXELS, page=number)
     boxes = recognise(picture) if has_text(picture) else []
-    # The grain of a photo is often taken for a letter or two.
-    return layout.parts_of(boxes, number) if sum(len(box.text) for box in boxes) >= _FEWEST_CHARACTERS else []
+    # A railing or a row of windows is often taken for a letter or two, over and over.
+    different = {character for box in boxes for character in box.text if character.isalnum()}
+    return layout.parts_of(boxes, number) if len(different) >= _FEWEST_CHARACTERS else []
 
 
 def _lines(part: Part) -> str:

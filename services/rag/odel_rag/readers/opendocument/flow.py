@@ -114,6 +114,9 @@ class Flow:
                 self._pass_change(element)
             case "hidden-text" if attribute(element, "is-hidden") != "false":
                 self._file.omit(Omission.HIDDEN)
+            # Calc fills these in only when it prints.
+            case "sheet-name" | "title" | "file-name" if element.text == "???":
+                pass
             case "fieldmark":
                 yield self._span(choice_in(element), lettering)
             case _ if name == "note" or element.tag.startswith(_DRAWING):
