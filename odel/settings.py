@@ -115,6 +115,10 @@ class ServiceSettings(OdelSettings):
         """What one of `choices()` needs, the model itself first."""
         return [Download(self.model, revision=self.revision)]
 
+    def optional_downloads(self) -> list[Download]:
+        """What the service also uses, and can run without."""
+        return []
+
     def install_tools(self, report: Report) -> None:
         """Get whatever else a first start would need the network for."""
 

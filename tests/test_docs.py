@@ -55,6 +55,8 @@ def test_examples_run(page, stack, tmp_path):
         assert (result.returncode, '"status":"failed"' in result.stdout) == (0, False), (text, result)
 
     for command in commands(page):
+        if "--schema" in command:
+            stack.llm.will_write(ends="May")
         run("sh", "-c", text=command.replace("curl", "curl --fail-with-body", 1))
     for code in blocks(page, "python"):
         run(sys.executable, "-c", text=code)

@@ -25,7 +25,14 @@ def _pull(name: ServiceName, report: Callable[[str], None]) -> str:
     settings = settings_of(name)
     # Only now is the hub's client known to be installed.
     from odel.models.choice import choose_model
+    from odel.models.hub import fetch_model
 
     choice = choose_model(settings, report)
     choice.settings.install_tools(report)
-    return f"{choice.settings.model} is ready for use offline. {choice.fallback_reason or ''}".strip()
+    remarks = [choice.fallback_reason or ""]
+    for download in choice.settings.optional_downloads():
+        try:
+            fetch_model(download, report)
+        except OdelError as error:
+            remarks.append(f"It will run without {download.name}. {error.message}")
+    return " ".join(filter(None, [f"{choice.settings.model} is ready for use offline.", *remarks]))

@@ -105,6 +105,8 @@ class CitationEvent(_Event):
     source: int
     """The passage's `number`."""
     sentence: str
+    quote: str
+    """The passage's words that back it, with " … " where some are left out."""
 
 
 class ReasoningEvent(_Event):

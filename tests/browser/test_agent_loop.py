@@ -113,6 +113,18 @@ def test_further_passages_join_the_first(page, stack):
     expect(page.locator(".citation")).to_have_text(["1", "2"])
 
 
+def test_a_source_shows_the_words_that_back_the_reply(page, stack):
+    stack.add_documents(
+        a="Ring Acme first. The boiler warranty lasts seven years.", b="No boiler warranty form exists."
+    )
+    stack.llm.will_reply("The boiler warranty lasts seven years. Read argv[1] too.")
+    ask(page, "Boiler warranty?")
+    expect(page.locator(".sources button")).to_have_count(1)
+    page.locator(".citation").click()
+    expect(page.locator("#passage-text mark")).to_have_text("The boiler warranty lasts seven years.")
+    expect(page.locator("#passage-text")).to_have_text("Ring Acme first. The boiler warranty lasts seven years.")
+
+
 @pytest.mark.parametrize(("zone", "statuses"), [("Asia/Tokyo", [202, 202]), ("Mars/Olympus", [422, 202, 202])])
 def test_the_time_zone_is_sent_and_an_unknown_one_blocks_nothing(page, zone, statuses):
     page.add_init_script(f"Intl.DateTimeFormat.prototype.resolvedOptions = () => ({{ timeZone: '{zone}' }})")

@@ -16,6 +16,7 @@ from odel.wire.imagegen import GeneratedImage, ImageProgress
 from odel.wire.llm import Usage
 from odel.wire.stt import TranscriptDelta, Transcription, TranscriptProgress
 from odel_llm.chat_model import ChatModel
+from odel_rag.checking.entailment import Odds
 from odel_tts.audio import Speech
 from tests.support.checkpoints import END_OF_TURN, byte_tokenizer
 from tests.support.samples import picture
@@ -231,6 +232,15 @@ class WordEncoders:
 
     def count_tokens(self, texts):
         return sum(len(text.split()) for text in texts)
+
+
+class WordEntailment:
+    """A claim follows if most of its words are there, and is contradicted if just one of the two denies."""
+
+    def judge(self, premise, claim):
+        is_about_it = len(_words(claim) & _words(premise)) >= 0.6 * len(_words(claim)) > 0
+        agrees = (" not " in premise) == (" not " in claim)
+        return Odds(entailed=float(is_about_it and agrees), contradicted=float(is_about_it and not agrees))
 
 
 def _words(text):

@@ -9,6 +9,7 @@ from odel.serving.loading import Loaded
 from odel.settings import SharedSettings
 from odel_gateway.app import create_app
 from odel_gateway.settings import GatewaySettings, UpstreamSettings
+from odel_rag.checking.checker import Checker
 from odel_rag.library import Library
 from tests.support import scripted
 from tests.support.servers import Served, bearer, events_of
@@ -33,7 +34,8 @@ class Stack:
         self.imagegen = scripted.ScriptedPainter()
         self.tts = scripted.ScriptedSpeaker()
         self.stt = scripted.ScriptedTranscriber()
-        self.library = Library(folder / "rag", scripted.WordEncoders(), "words")
+        checker = Checker(scripted.WordEncoders(), scripted.WordEntailment())
+        self.library = Library(folder / "rag", scripted.WordEncoders(), "words", checker=checker)
         backends = vars(self) | {"llm": self.llm.chat_model(), "rag": self.library}
         self.servers = {name: serve(name, self.shared, backends[name]) for name in SERVICES}
         self.urls = {name: server.loaded().url for name, server in self.servers.items()}

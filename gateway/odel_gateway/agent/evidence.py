@@ -9,6 +9,7 @@ from odel_gateway.agent import prompts
 from odel_gateway.context import TurnContext
 from odel_gateway.core.history import Exchange
 from odel_gateway.documents import retrieval
+from odel_gateway.documents.drafts import asks_for_a_draft
 from odel_gateway.documents.questions import standing_alone
 from odel_gateway.documents.retrieval import Reading, Subject
 from odel_gateway.documents.support import Support
@@ -16,14 +17,18 @@ from odel_gateway.documents.table_rows import rows_asked_about
 
 # The lines that `prompts.user_message` puts around passages.
 _PASSAGE_FRAME_TOKENS = 48
+# The line that asks for citations takes as many as three numbers.
+_NUMBER_TOKENS = 5
 
 
 class Evidence:
-    def __init__(self, turn: TurnContext) -> None:
+    def __init__(self, turn: TurnContext, *, as_json: bool) -> None:
         self.sources: list[Source] = []
         self.reading = Reading()
         self.was_searched_for = False
         """Whether the model itself looked for them, which it does when the user speaks of their documents."""
+        self.is_numbered = not (as_json or turn.llm.upstream.endpoint.wants_checks)
+        """Whether the model is told the passages' numbers, to cite them. A small one would only misuse them."""
         self._turn = turn
         self._no_room = False
 
@@ -32,6 +37,7 @@ class Evidence:
     ) -> NoticeEvent | None:
         """Before the first step: that is quicker and surer than waiting for a small model to ask. Returns a failure."""
         turn = self._turn
+        self.is_numbered &= not asks_for_a_draft(words)
         try:
             if attached:
                 self.reading = await retrieval.read_attached(turn, words, attached)
@@ -45,7 +51,8 @@ class Evidence:
     async def show(self, room: int) -> list[Source]:
         """Those of the reading that are new, as far as they fit `room` tokens."""
         unseen = retrieval.unseen(self.reading.sources, self.sources)
-        new = await retrieval.arrange(self._turn, unseen, room - _PASSAGE_FRAME_TOKENS, len(self.sources) + 1)
+        frame = _PASSAGE_FRAME_TOKENS + self.is_numbered * _NUMBER_TOKENS * (len(unseen) + 3)
+        new = await retrieval.arrange(self._turn, unseen, room - frame, len(self.sources) + 1)
         self._no_room |= bool(unseen and not new)
         self.sources += new
         return new
@@ -59,8 +66,12 @@ class Evidence:
         return [*overviews, *map(prompts.row_note, rows_asked_about(question, sources))]
 
     def support(self, question: str) -> Support:
-        overviews = [(subject.info.title, subject.info.overview) for subject in self.reading.subjects]
-        return Support(question, self.sources, overviews)
+        overviews = {
+            read[0].number: f"{subject.info.title} is {subject.info.overview}."
+            for subject in self.reading.subjects
+            if subject.info.overview and (read := self._read_of(subject))
+        }
+        return Support(self._turn.services.rag, question, self.sources, overviews)
 
     def notices(self) -> Iterator[NoticeEvent]:
         if self._no_room:

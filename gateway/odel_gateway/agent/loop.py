@@ -29,7 +29,7 @@ class Turn:
         self._notices = notices
         self._driver = driver_for(context.llm, agent.reply_options)
         self.memory = Memory(context, agent, self._driver)
-        evidence = Evidence(context)
+        evidence = Evidence(context, as_json=agent.response_format is not None)
         self._writer = TranscriptWriter(context, self.memory, evidence, steps)
         self._reply = Reply(context, self._writer.transcript, evidence, as_json=agent.response_format is not None)
 

@@ -46,12 +46,18 @@ def overview_note(document: DocumentInfo, *, partly_read: bool) -> str:
     return f"[{document.title} is {document.overview or 'a document'}.{extent}]"
 
 
-def user_message(words: str, notes: Sequence[str], sources: Sequence[Source] = ()) -> str:
+def passages(sources: Sequence[Source], *, numbered: bool) -> list[str]:
+    if not numbered:
+        return list(map(passage, sources))
+    return [*(f"[{each.number}] {passage(each)}" for each in sources), "Cite a passage by its number, as in [1]."]
+
+
+def user_message(words: str, notes: Sequence[str], sources: Sequence[Source] = (), *, numbered: bool = False) -> str:
     """The user's words come last, where a small model heeds them best."""
     if not sources:
         return "\n\n".join(filter(None, [*notes, words]))
-    passages = ["Passages from my documents:", *map(passage, sources)]
-    return "\n\n".join([*passages, *notes, "Use the passages, where they help, to answer this:", words])
+    shown = ["Passages from my documents:", *passages(sources, numbered=numbered)]
+    return "\n\n".join([*shown, *notes, "Use the passages, where they help, to answer this:", words])
 
 
 def vision_question(words: str) -> str:

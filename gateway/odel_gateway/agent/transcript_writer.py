@@ -12,7 +12,6 @@ from odel_gateway.agent.perceive.perception import Perception
 from odel_gateway.context import TurnContext
 from odel_gateway.core.calls import Result, Step
 from odel_gateway.core.transcript import Transcript
-from odel_gateway.documents.retrieval import passage
 
 
 class TranscriptWriter:
@@ -48,7 +47,7 @@ class TranscriptWriter:
         if evidence.reading.sources:
             sources = await evidence.show(await self._memory.room_beside(self._message, turn.record.trace))
             notes = [*evidence.notes(self.question, sources), *seen.notes]
-            self._message = prompts.user_message(self.question, notes, sources)
+            self._message = prompts.user_message(self.question, notes, sources, numbered=evidence.is_numbered)
         transcript.material = self._message.removesuffix(self.question).strip()
         return failure
 
@@ -85,4 +84,5 @@ class TranscriptWriter:
     def _with_passages(self, result: Result, new: Sequence[Source]) -> str:
         if not new:
             return f"{result.content} They are in the user's message."
-        return "\n\n".join([result.content, *map(passage, new), *self._evidence.notes(self.question, new)])
+        passages = prompts.passages(new, numbered=self._evidence.is_numbered)
+        return "\n\n".join([result.content, *passages, *self._evidence.notes(self.question, new)])

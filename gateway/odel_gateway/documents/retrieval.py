@@ -96,7 +96,7 @@ async def read_attached(turn: TurnContext, query: str, documents: Sequence[Docum
 
 
 def passage(source: Source) -> str:
-    """As the model reads it: without its number, which it would only misuse."""
+    """As the model reads it."""
     return f"({source.whereabouts})\n{source.text}"
 
 

@@ -1,55 +1,73 @@
-"""Whether a passage backs a sentence, judged by their words. It takes no model, so citing keeps up with the stream."""
+"""What the passages of a turn make of a sentence: which back it, which contradict it, and which it draws on."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from odel.errors import Unavailable
+from odel.wire.checking import LONGEST_PASSAGE, LONGEST_SENTENCE, MOST_PASSAGES, CheckRequest, Passage, Unread, Verdict
 from odel.wire.rag import Source
+from odel_gateway.text.shortening import brief
 from odel_gateway.text.terms import terms
+from odel_gateway.upstream.rag import Rag
 
-_DENIAL = re.compile(r"\b(not|no|never|neither|nor|none|cannot|without)\b|n['’]t\b", re.IGNORECASE)  # noqa: RUF001
-# Filler, a yes or no before its reason, and a list's number.
-_NO_CLAIM = re.compile(
-    r"\bwe (can )?\w+ that\b|\bprovided (?=passage|text|information)|^\s*((yes|no),|\d{1,3}[.)] )", re.IGNORECASE
-)
-_LOWEST_SHARE = 0.6
-# A figure is strong evidence, and the unit beside it is often the model's own word.
-_LOWEST_SHARE_WITH_FIGURES = 0.5
+_LOWEST_SHARE = 0.5
+_MOST_OWN_CITATIONS = 3
+# The reply's stream waits for each check, which takes a tenth of a second when rag is well.
+_PATIENCE_S = 30
 
 
 @dataclass(frozen=True)
-class _Evidence:
-    source: Source
-    terms: set[str]
+class Finding:
+    verdict: Verdict
+    quotes: list[tuple[Source, str]] = field(default_factory=list)
+    unread: Unread | None = None
 
 
 class Support:
-    def __init__(self, question: str, sources: Sequence[Source], overviews: Sequence[tuple[str, str]] = ()) -> None:
-        """`overviews` holds, by title, what the model was told of whole files."""
+    def __init__(self, rag: Rag, question: str, sources: Sequence[Source], overviews: Mapping[int, str]) -> None:
+        """`overviews` holds, by a source's number, what the model was told of its whole file."""
+        self._rag = rag
+        self._question = brief(question)
         self._asked = terms(question)
-        self._evidence = [
-            _Evidence(source, terms(f"{source.title} {source.text} {dict(overviews).get(source.title, '')}"))
-            for source in sorted(sources, key=lambda source: -source.score)
-        ]
+        self._sources = sorted(sources, key=lambda source: -source.score)
+        self._texts = {each.number: f"{each.text}\n{overviews.get(each.number, '')}".rstrip() for each in sources}
+        self._terms = {each.number: terms(f"{each.title} {self._texts[each.number]}") for each in sources}
 
-    def sources_of(self, sentence: str) -> list[Source]:
-        """The passage that backs it or, failing that, two of one document that do so together."""
-        claim = _NO_CLAIM.sub("", sentence)
-        stated = terms(claim)
-        # Words that only repeat the question prove nothing: the passage was found by them.
+    async def check(self, sentence: str, own_citations: Sequence[int]) -> Finding:
+        """Each of the model's own citations is kept if it passes. If none does, the other passages are tried."""
+        if len(sentence) > LONGEST_SENTENCE:
+            return Finding("unsupported")
+        own = [source for source in self._sources if source.number in own_citations][:_MOST_OWN_CITATIONS]
+        findings = [await self._check(sentence, [source]) for source in own]
+        if passed := [finding for finding in findings if finding.verdict == "supported"]:
+            return Finding("supported", [quote for finding in passed for quote in finding.quotes], passed[0].unread)
+        stated = terms(sentence)
+        closest = sorted(self._sources, key=lambda source: -len(stated & self._terms[source.number]))
+        return await self._check(sentence, closest[:MOST_PASSAGES])
+
+    def drawn_on(self, sentence: str) -> set[int]:
+        """The passage that has most of its words, if one has enough. That proves nothing, and is no citation."""
+        stated = terms(sentence)
+        # Words that only repeat the question say nothing: the passage was found by them.
         news = stated - self._asked or stated
-        figures = {term for term in news if term[0].isdigit()}
-        needed = max(1, (_LOWEST_SHARE_WITH_FIGURES if figures else _LOWEST_SHARE) * len(news))
-        for size in (1, 2):
-            backing = [
-                (len(stated & held), [evidence.source for evidence in group])
-                for group in combinations(self._evidence, size)
-                if len({(evidence.source.collection, evidence.source.document_id) for evidence in group}) == 1
-                and len(news & (held := set[str]().union(*(evidence.terms for evidence in group)))) >= needed
-                and figures <= held
-                and (not _DENIAL.search(claim) or any(_DENIAL.search(evidence.source.text) for evidence in group))
-            ]
-            if backing:
-                return sorted(max(backing, key=lambda found: found[0])[1], key=lambda source: source.number)
-        return []
+        number = max(self._terms, key=lambda number: len(news & self._terms[number]))
+        return {number} if len(news & self._terms[number]) >= max(1, _LOWEST_SHARE * len(news)) else set()
+
+    async def _check(self, sentence: str, sources: Sequence[Source]) -> Finding:
+        passages = [
+            Passage(
+                text=self._texts[source.number][:LONGEST_PASSAGE],
+                title=source.title[:LONGEST_PASSAGE],
+                document=f"{source.collection}/{source.document_id}",
+            )
+            for source in sources
+        ]
+        try:
+            async with asyncio.timeout(_PATIENCE_S):
+                check = await self._rag.check(
+                    CheckRequest(sentence=sentence, passages=passages, question=self._question)
+                )
+        except TimeoutError:
+            raise Unavailable(f"The rag service gave no answer in {_PATIENCE_S} s.") from None
+        return Finding(check.verdict, [(sources[quote.passage], quote.text) for quote in check.quotes], check.unread)

@@ -5,7 +5,15 @@ from typing import Any
 from sqlalchemy import Text, cast, delete, select
 from sqlalchemy.orm import Session
 
-from odel.wire.events import EVENT, DoneEvent, SourcesEvent, ToolCallEvent, ToolResultEvent, TranscriptEvent
+from odel.wire.events import (
+    EVENT,
+    CitationEvent,
+    DoneEvent,
+    SourcesEvent,
+    ToolCallEvent,
+    ToolResultEvent,
+    TranscriptEvent,
+)
 from odel.wire.rag import Source
 from odel_gateway.core.history import SPOKEN_MESSAGE_CHARACTERS, Trace
 from odel_gateway.store.database import Database, Repository, erasure, transaction
@@ -123,6 +131,7 @@ def _blank_trace(turn: TurnRow, file_id: str, calls_on_file: set[str], quoted: l
 def _blank_events(session: Session, turn: TurnRow, file_id: str) -> tuple[str, set[str]]:
     """Returns what was heard in the file, if it is a recording, and the ids of the calls that were given it."""
     heard, transcripts, calls_on_file = "", [], set()
+    numbers: set[int] = set()
     for row in session.scalars(select(EventRow).filter_by(turn=turn.id).order_by(EventRow.number)).all():
         match event := EVENT.validate_json(row.data):
             case TranscriptEvent():
@@ -133,10 +142,15 @@ def _blank_events(session: Session, turn: TurnRow, file_id: str) -> tuple[str, s
                 calls_on_file.add(event.call_id)
             case ToolResultEvent() if event.call_id in calls_on_file:
                 event.content = ERASED
+            case CitationEvent() if event.source in numbers:
+                event.quote = ERASED
             case SourcesEvent():
+                numbers |= {source.number for source in event.sources if source.document_id == file_id}
                 event.sources = _blanked(event.sources, file_id)
             case DoneEvent():
                 event.sources = _blanked(event.sources, file_id)
+                for citation in event.citations:
+                    citation.quote = ERASED if citation.source in numbers else citation.quote
                 event.transcript = event.transcript and " ".join(filter(None, transcripts))
             case _:
                 continue

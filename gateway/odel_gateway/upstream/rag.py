@@ -8,6 +8,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from odel.urls import path_segment
+from odel.wire.checking import Check, CheckRequest
 from odel.wire.common import Page
 from odel.wire.rag import (
     DocumentFiles,
@@ -92,6 +93,9 @@ class Rag:
     async def embed(self, texts: str | list[str]) -> EmbeddingResponse:
         request = EmbeddingRequest(model=self.upstream.model, input=texts)
         return await self.upstream.post("/v1/embeddings", request, EmbeddingResponse)
+
+    async def check(self, request: CheckRequest) -> Check:
+        return await self.upstream.post("/check", request, Check)
 
     async def search(self, collection: Collection, request: SearchRequest) -> list[Source]:
         return _under_its_name(collection, (await self._ask(collection, "search", request, SearchResults)).results)

@@ -11,6 +11,7 @@ from odel.serving.bodies import documented, only_upload, read_any, read_json
 from odel.serving.documents import DOCUMENT_ID, DOCUMENTS_BODY, read_documents
 from odel.serving.jobs import JobContext, JobQueue
 from odel.serving.loading import Loader, ModelSlot, deferred
+from odel.wire.checking import Check, CheckRequest
 from odel.wire.common import Page, PageLimit, StrictModel
 from odel.wire.llm import Usage
 from odel.wire.rag import (
@@ -45,8 +46,9 @@ def create_app(settings: RagSettings | None = None, load: Loader[Library] | None
     # Apart, so that searches go on during a long ingest.
     ingests = JobQueue("ingest", slots=_INGESTS_AT_ONCE, max_waiting=settings.max_waiting)
     searches = JobQueue("search", max_waiting=settings.max_waiting)
+    checks = JobQueue("check", max_waiting=settings.max_waiting)
     pictures = JobQueue("ocr", max_waiting=settings.max_waiting)
-    app = create_service_app(settings.shared, slot, ingests, searches)
+    app = create_service_app(settings.shared, slot, ingests, searches, checks)
 
     @app.post("/collections/{collection}/documents", openapi_extra=DOCUMENTS_BODY)
     async def add_documents(
@@ -100,6 +102,12 @@ def create_app(settings: RagSettings | None = None, load: Loader[Library] | None
     @app.post("/collections/{collection}/opening")
     def opening(collection: str, body: OpeningRequest) -> Opening:
         return slot.get().backend.opening(collection, body)
+
+    @app.post("/check")
+    async def check(body: CheckRequest, request: Request) -> Check:
+        """Whether the passages back the sentence, contradict it, or do neither. Nothing is stored."""
+        checker = slot.get().backend.checker
+        return await checks.run(request, lambda _: checker.check(body))
 
     @app.post("/ocr", openapi_extra=documented(multipart=StrictModel))
     async def recognise(request: Request) -> RecognisedText:

@@ -25,6 +25,7 @@ from odel.wire.rag import (
     Source,
     collection_erased,
 )
+from odel_rag.checking.checker import Checker
 from odel_rag.database import Database
 from odel_rag.documents import Document
 from odel_rag.encoders import Encoders, Vectors
@@ -45,8 +46,11 @@ _PROBE = "Which model turns these words into a vector?"
 
 
 class Library:
-    def __init__(self, folder: Path, encoders: Encoders, model: str, *, faiss_gpu: bool = False) -> None:
+    def __init__(
+        self, folder: Path, encoders: Encoders, model: str, *, faiss_gpu: bool = False, checker: Checker | None = None
+    ) -> None:
         self.encoders = encoders
+        self.checker = checker or Checker(encoders)
         self._gpu = gpu_resources() if faiss_gpu else None
         self._folder_lock = lock_folder(folder, "rag")
         db = connect(folder / RAG_DATABASE)

@@ -12,6 +12,7 @@ from odel.models.devices import pick_device
 from odel.models.progress import Report
 from odel.serving.loading import Loaded
 from odel.stored import RAG_FOLDER
+from odel_rag.checking.loader import load_checker
 from odel_rag.encoders import Vectors
 from odel_rag.library import Library
 from odel_rag.settings import RagSettings
@@ -26,10 +27,13 @@ def load(requested: RagSettings, report: Report) -> Loaded[Library]:
     device = pick_device(settings.device)
     report(f"loading {settings.model}")
     encoders = SentenceEncoders(embedder, reranker, device)
-    library = Library(settings.shared.data_dir / RAG_FOLDER, encoders, settings.model, faiss_gpu=settings.faiss_gpu)
+    checker, unchecked = load_checker(settings, encoders, report)
+    folder = settings.shared.data_dir / RAG_FOLDER
+    library = Library(folder, encoders, settings.model, faiss_gpu=settings.faiss_gpu, checker=checker)
     outdated = library.count_outdated()
     warning = f"At start, {outdated} documents had another model's vectors. `odel docs reembed` renews them."
-    return Loaded(library, settings.model, device, warning if outdated else choice.fallback_reason)
+    detail = " ".join(filter(None, [warning if outdated else choice.fallback_reason, unchecked]))
+    return Loaded(library, settings.model, device, detail or None)
 
 
 class SentenceEncoders:

@@ -1,16 +1,19 @@
 """Giving each sentence of a reply the numbers of the passages that back it."""
 
 import re
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Iterator
 from contextlib import aclosing
 
-from odel.wire.events import CitationEvent, TextEvent
+from odel.errors import OdelError
+from odel.wire.events import CitationEvent, NoticeEvent, TextEvent
 from odel_gateway.agent.evidence import Evidence
 from odel_gateway.context import TurnContext
 from odel_gateway.core.driver import Move
 from odel_gateway.documents.brackets import Brackets
 from odel_gateway.documents.citations import Citer, Piece, Sentence
 from odel_gateway.documents.drafts import asks_for_a_draft
+from odel_gateway.documents.support import Finding
+from odel_gateway.text.shortening import one_line
 
 Cited = AsyncGenerator[Move | CitationEvent, None]
 
@@ -19,6 +22,12 @@ _BARE_ANSWER = re.compile(
     r"|да|нет|是的?|不是?|对|不?可以|はい|いいえ)\W*",
     re.IGNORECASE,
 )
+_UNREAD = {
+    "no_model": "No model checks citations here, so a sentence is cited only where a passage has its very words.",
+    "language": "The model that checks citations does not read this language, so a sentence is cited only where a "
+    "passage has its very words.",
+}
+_QUOTED_CHARACTERS = 200
 
 
 class Citing:
@@ -27,23 +36,36 @@ class Citing:
     def __init__(self, turn: TurnContext, evidence: Evidence, question: str) -> None:
         self.used: set[int] = set()
         """The numbers of the passages that the text draws on."""
-        self._turn = turn
-        self._evidence = evidence
+        self._wants_marks = turn.request.citations
         self._support = evidence.support(question)
-        self._citer = Citer(Brackets([question, *(source.text for source in evidence.sources)], 0))
+        self._is_numbered = evidence.is_numbered
+        quoted = [question, *(source.text for source in evidence.sources)]
+        self._citer = Citer(Brackets(quoted, len(evidence.sources) if evidence.is_numbered else 0))
         self._is_asked_for_a_draft = asks_for_a_draft(question)
-        self._has_cited = self._has_claims = self._has_bare_answer = False
+        self._findings: list[Finding] = []
+        self._has_bare_answer = self._has_failed = False
 
     @property
     def is_draft(self) -> bool:
         return self._is_asked_for_a_draft or self._citer.is_letter
 
     @property
+    def is_traced(self) -> bool:
+        """Whether `used` can be believed. A bare yes, some JSON or a translation may rest on any of the passages."""
+        is_abroad = any(finding.unread == "language" for finding in self._findings)
+        return bool(self.used) or (self._has_only_claims and not is_abroad)
+
+    @property
     def is_unsupported(self) -> bool:
-        """Whether all that it says was checked, and none of it is backed."""
-        return self._has_claims and not (self._has_cited or self._has_bare_answer or self._citer.has_block)
+        """Whether all that it says was checked, and no passage bears on any of it."""
+        return self._has_only_claims and all(each == Finding("unsupported") for each in self._findings)
+
+    @property
+    def _has_only_claims(self) -> bool:
+        return bool(self._findings) and not (self._has_bare_answer or self._citer.has_block or self._has_failed)
 
     async def cited(self, moves: AsyncGenerator[Move, None]) -> Cited:
+        """The model goes on writing while a sentence is checked, so only the last check adds to a reply's time."""
         async with aclosing(moves):
             async for move in moves:
                 if isinstance(move, TextEvent):
@@ -58,18 +80,37 @@ class Citing:
         for piece in pieces:
             if isinstance(piece, str):
                 yield TextEvent(delta=piece)
-            elif citations := await self._citations_of(piece):
-                if self._turn.request.citations and not self.is_draft:
-                    yield TextEvent(delta="".join(f" [{citation.source}]" for citation in citations))
-                for citation in citations:
-                    yield citation
+            elif _BARE_ANSWER.fullmatch(piece.text):
+                self._has_bare_answer = True
+            else:
+                for event in await self._checked(piece):
+                    yield event
 
-    async def _citations_of(self, sentence: Sentence) -> list[CitationEvent]:
-        if _BARE_ANSWER.fullmatch(sentence.text):
-            self._has_bare_answer = True
+    async def _checked(self, sentence: Sentence) -> list[Move | CitationEvent]:
+        if self._has_failed:
+            self.used |= self._support.drawn_on(sentence.text)
             return []
-        self._has_claims = True
-        numbers = [source.number for source in self._support.sources_of(sentence.text)]
-        self.used.update(numbers)
-        self._has_cited |= bool(numbers)
-        return [CitationEvent(source=number, sentence=sentence.text) for number in numbers]
+        try:
+            finding = await self._support.check(sentence.text, sentence.own_citations if self._is_numbered else ())
+        except OdelError as error:
+            self._has_failed = True
+            self.used |= self._support.drawn_on(sentence.text)
+            return [NoticeEvent(code="citations_unchecked", message=f"The reply was not checked. {error.message}")]
+        self._findings.append(finding)
+        self.used |= {source.number for source, _ in finding.quotes} or self._support.drawn_on(sentence.text)
+        return list(self._events_for(sentence.text, finding))
+
+    def _events_for(self, sentence: str, finding: Finding) -> Iterator[Move | CitationEvent]:
+        quotes = sorted(finding.quotes, key=lambda quote: quote[0].number)
+        if finding.verdict == "supported":
+            if self._wants_marks and not self.is_draft:
+                yield TextEvent(delta="".join(f" [{source.number}]" for source, _ in quotes))
+            yield from (CitationEvent(source=source.number, sentence=sentence, quote=text) for source, text in quotes)
+        elif finding.verdict == "contradicted":
+            said, source = one_line(sentence, _QUOTED_CHARACTERS), quotes[0][0]
+            message = (
+                f'The reply says "{said}", but source {source.number} ({source.whereabouts}) seems to say otherwise.'
+            )
+            yield NoticeEvent(code="sentence_contradicted", message=message)
+        if finding.unread:
+            yield NoticeEvent(code="citations_unchecked", message=_UNREAD[finding.unread])

@@ -104,14 +104,14 @@ class Reply:
             return
         # What is said of a whole file rests on all of it.
         is_summary = evidence.reading.from_the_start
-        is_traced = citing and not is_summary and (citing.used or citing.is_unsupported)
+        is_traced = citing and not is_summary and citing.is_traced
         self._used |= citing.used if citing else set()
         if not (is_traced or self.calls):
             self._used |= {source.number for source in evidence.sources}
         if citing and citing.is_unsupported and not (self.calls or self._has_results or is_summary):
             message = "None of the passages found backs this reply, so it may not come from your documents."
             yield NoticeEvent(code="reply_unsupported", message=message)
-            if evidence.was_searched_for and not citing.is_draft:
+            if evidence.was_searched_for and not (citing.used or citing.is_draft):
                 yield self._paragraph(prompts.NOT_IN_THE_DOCUMENTS)
 
     def _paragraph(self, start: str) -> TextEvent:

@@ -21,6 +21,7 @@ export class TurnView {
   #actions = box("actions");
   #reply = new MarkdownView((number) => this.#citation(number));
   #sources = [];
+  #citations = [];
   #waiting = new Map();
 
   /** `question` has `text` and `files`. `commands` has `retry` and `undo`. */
@@ -107,10 +108,11 @@ export class TurnView {
     this.#notices.append(element("p", { className: failure ? "failed" : "" }, message));
   }
 
-  done({ status, text, audio, sources, error, timings }) {
+  done({ status, text, audio, sources, citations, error, timings }) {
     this.#progress.clear();
+    this.#citations = citations;
     const chips = sources.map((source) =>
-      sourceButton(source, "chip", element("b", {}, `${source.number}`), whereabouts(source)),
+      this.#sourceButton(source, "chip", element("b", {}, `${source.number}`), whereabouts(source)),
     );
     this.#sourceList.replaceChildren(...chips);
     for (const card of this.#waiting.values()) card.settle("Not run: the turn ended first");
@@ -136,19 +138,37 @@ export class TurnView {
   #citation(number) {
     const source = this.#sources.find((each) => each.number === number);
     if (!source) return null;
-    return Object.assign(sourceButton(source, "citation", `${number}`), {
+    return Object.assign(this.#sourceButton(source, "citation", `${number}`), {
       ariaLabel: `Source ${number}: ${whereabouts(source)}`,
     });
   }
+
+  #sourceButton(source, className, ...label) {
+    const onclick = () => {
+      const quotes = this.#citations.filter((citation) => citation.source === source.number);
+      byId("passage-title").textContent = whereabouts(source);
+      byId("passage-text").replaceChildren(...highlighted(source.text, quotes));
+      byId("passage").showModal();
+    };
+    return element("button", { className, onclick }, ...label);
+  }
 }
 
-function sourceButton(source, className, ...label) {
-  const onclick = () => {
-    byId("passage-title").textContent = whereabouts(source);
-    byId("passage-text").textContent = source.text;
-    byId("passage").showModal();
-  };
-  return element("button", { className, onclick }, ...label);
+/** A passage, with the words marked that back the reply. */
+function highlighted(text, citations) {
+  const spans = citations
+    .flatMap(({ quote }) => quote.split(" … "))
+    .filter((words) => text.includes(words))
+    .map((words) => [text.indexOf(words), text.indexOf(words) + words.length])
+    .sort(([one], [other]) => one - other);
+  const nodes = [];
+  let done = 0;
+  for (const [start, end] of spans) {
+    if (end <= done) continue;
+    nodes.push(text.slice(done, start), element("mark", {}, text.slice(Math.max(start, done), end)));
+    done = end;
+  }
+  return [...nodes, text.slice(done)];
 }
 
 function attachment({ url, name, kind }) {
