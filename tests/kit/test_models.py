@@ -9,6 +9,8 @@ import pytest
 from fastapi import FastAPI, Response
 from huggingface_hub import constants, hf_api
 
+from odel.cli.doctor.models import ModelAccess
+from odel.cli.pull import pull_models
 from odel.errors import BadSetting, DiskFull, Unavailable
 from odel.models.choice import choose_model
 from odel.models.derived import convert_once
@@ -117,6 +119,15 @@ def test_doctor_tells_what_pull_then_gets_for_use_offline(hub, tmp_path):
     assert (status, "no file gone.safetensors" in output, f"{FALLBACK} is ready" in output) == (1, True, True), output
     hub.stop()
     assert f"{FALLBACK} needs no download" in odel("doctor")[1]
+
+
+def test_pull_and_doctor_go_on_without_a_model_that_a_service_can_spare(monkeypatch, tmp_path, capsys):
+    settings = {"RAG_MODEL": tmp_path, "RAG_RERANKER": tmp_path, "RAG_ENTAILMENT_MODEL": "no such/model!"}
+    for name, value in (settings | {"SERVICES": "rag", "PROFILE": "tiny"}).items():
+        monkeypatch.setenv(f"ODEL_{name}", str(value))
+    assert pull_models() == 0
+    for said in (" ".join(capsys.readouterr().out.split()), ModelAccess().check("rag").text):
+        assert "It will run without no such/model!" in said
 
 
 def test_an_interrupted_conversion_is_redone_and_a_whole_one_is_kept(tmp_path):

@@ -42,6 +42,7 @@ def check(sentence, *texts, model=None, question="", languages=("en",)):
         ("We open on Mondays.", "We open on Monday", "We open on Friday"),
         ("Keep it at -18 °C.", "Keep it at -18 degrees Celsius", "Keep it at 18 °C"),
         ("The room has 95 m².", "The room has ninety-five square metres", "The room has 95 square feet"),
+        ("Tax is 20%.", "Tax is 20% (bill.pdf, page 3)", "Tax is 20% (or 3 euros)"),
         ("Tax is 20%.", "Tax is twenty percent", "Tax is 2%"),
         ("Read clause 7.2.1.", "Read clause 7.2.1", "Read clause 7.2.2"),
         (INVOICE, "The total is €576", "The total is 480"),

@@ -24,8 +24,12 @@ class ModelAccess:
             choice = first_choice(settings, bytes_to_download)
         except OdelError as error:
             return Finding(name, error.message, "problem")
-        size = sum(choice.found)
+        size, remarks = sum(choice.found), [choice.fallback_reason] if choice.fallback_reason else []
+        for download in choice.settings.optional_downloads():
+            try:
+                size += bytes_to_download(download)
+            except OdelError as error:
+                remarks.append(f"It will run without {download.name}. {error.message}")
         self.bytes_by_folder[hub_cache()] += size
         state = f"needs a download of {readable_size(size)}; `odel pull` gets it" if size else "needs no download"
-        text = f"{choice.settings.model} {state}. {choice.fallback_reason or ''}".strip()
-        return Finding(name, text, "note" if choice.fallback_reason else "ok")
+        return Finding(name, " ".join([f"{choice.settings.model} {state}.", *remarks]), "note" if remarks else "ok")

@@ -14,7 +14,7 @@ from odel_rag.encoders import Vectors
 
 Embed = Callable[[list[str]], list[Vectors]]
 
-_MOST_STATEMENTS = 3
+_USUAL_STATEMENTS, _MOST_STATEMENTS = 3, 6
 # A few passages have fewer. The rows of a long table would take seconds.
 _MOST_EMBEDDED = 32
 _REFERS_BACK = re.compile(r"(?:he|she|it|they|this|these|his|her|its|their)\b", re.IGNORECASE)
@@ -52,7 +52,9 @@ class Closest:
         chosen, document = [first], self._document_of(first)
         if _REFERS_BACK.match(first.text) and (before := self._before.get(first)) and before.passage == first.passage:
             chosen.append(before)
-        while len(chosen) < _MOST_STATEMENTS:
+        # A long sentence joins more facts. A short one could be pieced together from statements that it has no part in.
+        most = min(_MOST_STATEMENTS, max(_USUAL_STATEMENTS, (len(self._topic) + len(self._claim.figures)) // 2))
+        while len(chosen) < most:
             best = max(document, key=lambda statement: self._gain(statement, chosen))
             if not self._gain(best, chosen):
                 break

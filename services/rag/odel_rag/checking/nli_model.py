@@ -8,7 +8,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from odel.errors import Unavailable
 from odel_rag.checking.entailment import Odds
 
-# A premise is three sentences at most, so this cuts only text that has no full stops.
+# A premise is a few sentences, so this hardly cuts any but text that has no full stops.
 _MOST_TOKENS = 384
 
 
