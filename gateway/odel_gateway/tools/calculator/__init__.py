@@ -12,5 +12,5 @@ def evaluate(expression: str, now: datetime) -> str:
     """The result as text, or InvalidInput. `now` is in the user's time zone."""
     if len(expression) > LONGEST_EXPRESSION:
         raise InvalidInput(f"The expression is over {LONGEST_EXPRESSION} characters. Work it out in parts.")
-    text = notation.tidy(expression)
+    text = dates.with_digits(notation.tidy(expression))
     return dates.calculate(text, now) if dates.mentioned_in(text) else arithmetic.calculate(text)

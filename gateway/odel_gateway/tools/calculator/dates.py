@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from fractions import Fraction
 
 from dateutil.relativedelta import relativedelta
+from text_to_num import alpha2digit
 
 from odel.errors import InvalidInput
 from odel_gateway.tools.calculator import moments, numbers
@@ -33,6 +34,11 @@ _SHIFTS = (
 )
 
 
+def with_digits(text: str) -> str:
+    """Number words are read only before a unit of time, since "second" is one of them too."""
+    return re.sub(rf"(?i)[a-z -]+(?= (?:{_UNIT})s?\b)", lambda words: alpha2digit(words[0], "en", 0), text)
+
+
 def mentioned_in(text: str) -> bool:
     return bool(re.search(_MENTION, text, re.I) or re.search(_DAY_OR_MONTH_FIRST, text))
 
@@ -41,6 +47,8 @@ def calculate(text: str, now: datetime) -> str:
     if re.search(_DAY_OR_MONTH_FIRST, text):
         raise InvalidInput("The order of day and month is ambiguous. Write year-month-day, as in 2027-02-01.")
     text = " ".join(re.sub(r"[()'\"]", " ", text.lower()).split())
+    # As in a spreadsheet, a bare number moves a date by days.
+    text = re.sub(r"^(today|\d{4}-\d\d-\d\d)( ?\+ ?| - )(\d{1,3})$", r"\1\2\3 days", text)
     try:
         for pattern in _SPANS:
             if found := re.fullmatch(pattern, text):
