@@ -1,9 +1,13 @@
 """The checks, on a model that gets its calls wrong and reads the request rightly."""
 
+from datetime import date, timedelta
+
 import pytest
 
 from odel_gateway.agent.drivers.checks.values import Value
+from odel_gateway.core.calls import Call, Result, Step
 from odel_gateway.core.driver import ToolSpec
+from odel_gateway.core.transcript import Transcript
 from tests.support.stack import notice_codes
 
 MODULE = '''
@@ -25,6 +29,25 @@ def renew_loan(loan_id: str) -> str:
 def write_to(address: str, text: str, copy_id: str = "") -> str:
     """Send a letter."""
     return "Sent."
+
+@tool(read_only=True)
+def due_on(day: str) -> str:
+    """List what is due on a date."""
+    return "Ada owes 48 euros."
+
+@tool(read_only=False)
+def charge(reader: str, euros: float) -> str:
+    """Charge a fine."""
+    return "Charged."
+
+@tool(read_only=False)
+def hold_book(book_id: str) -> str:
+    """Keep a book back.
+
+    Args:
+        book_id: Such as B-10.
+    """
+    return "Held."
 '''
 FIND, RENEW = ("find_loans", {"reader": "Ada"}), ("renew_loan", {"loan_id": "L-71"})
 
@@ -76,7 +99,7 @@ def test_an_action_written_before_its_look_up_waits_and_is_then_demanded(desk):
 @pytest.mark.parametrize(("answer", "expected"), [("yes", ([FIND, RENEW], [])), ("no", ([FIND], ["step_skipped"]))])
 def test_an_action_waits_for_its_condition(desk, answer, expected):
     desk.llm.will_answer("Is it overdue?", {"reason": "So it says.", "answer": answer})
-    parts = [{"if": "Is it overdue?", "is": "yes", "do": "Renew L-71"}]
+    parts = [{"check": "Is it overdue?", "if yes": ["Renew L-71"], "if no": []}]
     steps = [RENEW, FIND, RENEW][: 3 if answer == "yes" else 2]
     assert desk.ask("Renew L-71 for Ada if it is overdue", parts, *steps, renew_loan="Renew") == expected
 
@@ -90,9 +113,51 @@ def test_what_follows_a_failure_does_not_run(desk):
 
 def test_an_action_on_all_of_a_kind_is_taken_for_each(desk):
     desk.llm.will_answer("Request: Renew all", {"ids": ["L-71", "L-72", "L-99"]})
+    desk.llm.will_answer("Task: Renew all", {"object": "all", "means": "all"})
     other = ("renew_loan", {"loan_id": "L-72"})
-    made = desk.ask("Renew all of Ada's", [{"all": "loans", "do": "Renew"}], FIND, RENEW, other, renew_loan="Renew")
+    made = desk.ask("Renew all of Ada's", [{"do": "Renew all"}], FIND, RENEW, other, renew_loan="Renew")
     assert made == ([FIND, RENEW, other], [])
+
+
+def test_a_date_of_the_models_own_gives_way_to_the_calculators(desk):
+    right = ("due_on", {"day": str(date.today() + timedelta(10))})
+    desk.llm.will_answer("ten days", {"days": ["in ten days"]})
+    parts = [{"ask": "What is due then?"}]
+    made = desk.ask("What is due in ten days?", parts, ("due_on", {"day": "2001-01-01"}), right)
+    assert made == ([right], [])
+    assert f"({right[1]['day']})" in desk.llm.prompts[1]
+
+
+def test_a_share_is_worked_out_before_an_action_takes_it(desk):
+    look_up, right = ("due_on", {"day": "2027-03-01"}), ("charge", {"reader": "Ada", "euros": 6})
+    desk.llm.will_answer("Request: Charge", {"sum": "48 * 12.5%"})
+    steps = [look_up, ("charge", {"reader": "Ada", "euros": 12.5}), right]
+    made = desk.ask("Charge Ada 12.5% of what is due on 2027-03-01", [{"do": "Charge Ada"}], *steps, charge="Charge")
+    assert made == ([look_up, right], [])
+    assert "48 * 12.5% = 6" in desk.llm.prompts[2]
+
+
+def test_a_figure_that_nobody_gave_waits_for_the_question_that_it_answers(desk):
+    look_up = ("due_on", {"day": "2027-03-01"})
+    guess, right = (("write_to", {"address": "Ada", "text": f"You owe {euros} euros"}) for euros in (85, 48))
+    parts = [{"do": "Write to Ada"}, {"ask": "What is due on 2027-03-01?"}]
+    desk.llm.will_answer("Task: What is due", "due_on")
+    steps = [guess, guess, look_up, right]
+    assert desk.ask("Write to Ada what is due on 2027-03-01", parts, *steps, write_to="Write") == ([look_up, right], [])
+
+
+def test_what_the_user_calls_a_thing_is_not_passed_as_its_id(desk):
+    call = ("hold_book", {"book_id": "atlas"})
+    assert desk.ask("Hold the atlas", [{"do": "Hold the atlas"}], call, call, hold_book="Hold")[0] == []
+
+
+@pytest.mark.parametrize(("second", "stands"), [("Paris", True), ("Atlantis City", False), ("Santorini", False)])
+def test_a_call_for_another_thing_that_the_user_named_does_not_make_a_failure_good(second, stands):
+    steps = [
+        Step(results=[Result(call=Call(name="weather", arguments={"city": city}), content="", status=status)])
+        for city, status in [("Atlantis", "failed"), (second, "ok")]
+    ]
+    assert bool(Transcript(words="Weather in Atlantis City and Paris", steps=steps).failures()) == stands
 
 
 def test_a_part_that_no_tool_does_costs_a_notice(desk):

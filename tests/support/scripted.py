@@ -42,6 +42,9 @@ class Pause(threading.Event):
 
 _ANSWER, _REPLY = "answer", "write_reply"
 _MEDIA = {"generate_image": "a picture", "edit_image": "a picture", "speak": "audio"}
+_NOTHING_SPECIAL = {
+    frozenset(answer): answer for answer in [{"object": "it", "means": "single"}, {"days": []}, {"sum": None}]
+}
 
 
 class ScriptedEngine:
@@ -135,6 +138,8 @@ class ScriptedEngine:
             return {"parts": [{"do": "It"}] * (1 + len(self._steps))}
         if keys == {"wants"}:
             return {"wants": [_MEDIA.get(step, "text") for step in [self._picked, *self._steps]]}
+        if frozenset(keys) in _NOTHING_SPECIAL:
+            return _NOTHING_SPECIAL[frozenset(keys)]
         if keys == {"answer"}:
             return {"answer": "yes"}
         if "enum" in schema:

@@ -17,7 +17,7 @@ from odel_gateway.core.transcript import Transcript
 class TranscriptWriter:
     def __init__(self, turn: TurnContext, memory: Memory, evidence: Evidence, steps: Sequence[Step]) -> None:
         turn.record.trace.steps += steps
-        self.transcript = Transcript(steps=turn.record.trace.steps)
+        self.transcript = Transcript(steps=turn.record.trace.steps, now=turn.now())
         self.question = ""
         """What the model is asked: the user's words, or an agent's prompt."""
         self._turn = turn

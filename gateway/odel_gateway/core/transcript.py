@@ -1,9 +1,10 @@
 """What a turn has read and done so far. Drivers read it, the store keeps its steps, and /v1 rebuilds it."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from odel.wire.llm import Message
-from odel_gateway.core.calls import Result, Step
+from odel_gateway.core.calls import Call, Result, Step
 from odel_gateway.core.history import Exchange
 
 
@@ -19,6 +20,8 @@ class Transcript:
     """The passages and notes in the user's message."""
     hint: str = ""
     """What a driver tells the model for one step only."""
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    """In the user's time zone."""
 
     @property
     def results(self) -> list[Result]:
@@ -32,7 +35,17 @@ class Transcript:
         """Those that no later call of the same tool made good."""
         failed: list[Result] = []
         for step in self.steps:
-            mended = {result.call.name for result in step.results if result.status == "ok"}
-            failed = [result for result in failed if result.call.name not in mended]
+            succeeded = [result.call for result in step.results if result.status == "ok"]
+            failed = [result for result in failed if not any(self._mends(call, result.call) for call in succeeded)]
             failed += [result for result in step.results if result.status in ("failed", "invalid")]
         return failed
+
+    def _mends(self, call: Call, failed: Call) -> bool:
+        """A call for another thing that the user named is no second try."""
+        words = self.words.casefold()
+        pairs = (
+            (str(value).casefold(), str(call.arguments.get(name, value)).casefold())
+            for name, value in failed.arguments.items()
+        )
+        is_for_another = any(old in words and new in words and old not in new and new not in old for old, new in pairs)
+        return call.name == failed.name and not is_for_another

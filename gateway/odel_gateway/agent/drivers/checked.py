@@ -33,8 +33,8 @@ class Checked:
 
     async def step(self, transcript: Transcript, offer: Offer) -> AsyncGenerator[Move, None]:
         if self._turn is None:
-            agenda = Agenda(judge := Judge(self._llm), transcript, offer.listed)
-            self._turn = agenda, FollowThrough(self._inner, judge, agenda, transcript)
+            agenda = Agenda(Judge(self._llm), transcript, offer.listed)
+            self._turn = agenda, FollowThrough(self._inner, agenda)
         agenda, work = self._turn
         # A client that demands a call gets one, whatever the message.
         checks = self._llm.upstream.endpoint.wants_checks and bool(offer.usable) and not offer.required
@@ -88,5 +88,5 @@ class Checked:
 
 
 def _with_notes(transcript: Transcript, work: FollowThrough) -> Transcript:
-    notes = " ".join(f'"{part.text}" was not done. {reason}' for part, reason in work.left_out.items())
+    notes = " ".join(work.notes)
     return replace(transcript, hint=f"[{notes}] Tell me what came of my request.") if notes else transcript

@@ -28,6 +28,10 @@ def listed(results: Sequence[Result]) -> str:
     return "\n".join(f"{spelt(each.call)} {verbs[each.status]}: {each.content}" for each in results)
 
 
+def known_from(transcript: Transcript, results: Sequence[Result]) -> str:
+    return f"{transcript.material}\n{listed([result for result in results if result.ran])}".strip()
+
+
 def request_of(transcript: Transcript, label: str = "Request") -> str:
     """With the turn before, since a follow-up says little by itself. It holds nothing from documents or pictures."""
     request = f"{label}: {brief(transcript.words)}"

@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 
 from odel_gateway.agent.drivers.checks.judge import MEDIA, TEXT, Judge
 from odel_gateway.agent.drivers.checks.parts import Kind, Part, parts_of
-from odel_gateway.agent.drivers.retelling import listed, request_of, spelt
+from odel_gateway.agent.drivers.checks.workings import Workings
+from odel_gateway.agent.drivers.retelling import known_from, request_of, spelt
 from odel_gateway.core.calls import Call, Result
 from odel_gateway.core.driver import ToolSpec
 from odel_gateway.core.transcript import Transcript
 from odel_gateway.text.terms import terms
+from odel_gateway.tools.calculate import CALCULATE
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,9 @@ class Hindrance:
 
 class Agenda:
     def __init__(self, judge: Judge, transcript: Transcript, tools: Sequence[ToolSpec]) -> None:
-        self._judge = judge
-        self._transcript = transcript
+        self.judge = judge
+        self.transcript = transcript
+        self.workings = Workings(judge, transcript)
         self._tools: Mapping[str, ToolSpec] = {tool.name: tool for tool in tools}
         self._parts: list[Part] | None = None
         self._is_read = False
@@ -33,14 +36,14 @@ class Agenda:
     async def parts(self) -> list[Part] | None:
         """None if the model could not split the request."""
         if not self._is_read:
-            self._parts, self._is_read = await parts_of(self._judge.llm, self._transcript), True
+            self._parts, self._is_read = await parts_of(self.judge.llm, self.transcript), True
         if self._parts:
             self._parts = [each for part in self._parts for each in await self._one_by_one(part)]
         return self._parts
 
     async def is_all_told(self, *, left_out: int) -> bool:
         """Whether direct results have left nothing to say."""
-        steps, results = self._transcript.steps, self._transcript.results
+        steps, results = self.transcript.steps, self.transcript.results
         built_in = {name for name, tool in self._tools.items() if tool.built_in}
         # What a built-in tool found before the last step served that step. What an operator's tool did must be told.
         if not steps or not all(
@@ -61,7 +64,7 @@ class Agenda:
         return any(not self._tools[name].built_in for name in self._used() if name in self._tools)
 
     async def media(self) -> list[str] | None:
-        return await self._judge.media(request_of(self._transcript, "Message"))
+        return await self.judge.media(request_of(self.transcript, "Message"))
 
     async def missing_media(self) -> list[str]:
         made = [self._tools[name].only_for for name in self._used() if name in self._tools]
@@ -91,47 +94,56 @@ class Agenda:
         return max(parts, key=lambda part: len(words & terms(part.text)), default=None)
 
     async def is_answered(self, part: Part) -> bool:
-        parts, results = await self.parts() or [], self._transcript.results
+        parts, results = await self.parts() or [], self.transcript.results
         # A question that follows an action is about the state after it.
         if any(other.kind == "do" for other in parts[: parts.index(part)]) and (actions := await self._actions()):
             results = results[results.index(actions[-1]) :]
         known = self._known(results)
-        return bool(known) and await self._judge.is_answered(known, part.text)
+        return bool(known) and await self.judge.is_answered(known, part.text)
 
     async def hindrance(self, part: Part) -> Hindrance | None:
         """What stands in the way of an action."""
         if part.condition:
             # It is judged on what was known before any action, so that one branch cannot bring on the other.
-            results, actions = self._transcript.results, await self._actions()
+            results, actions = self.transcript.results, await self._actions()
             conditional = [each for each in await self.parts() or [] if each.condition == part.condition]
             if actions and len(conditional) > 1 and not set(conditional) <= set(await self.undone()):
                 results = results[: results.index(actions[-1])]
             if not (known := self._known(results)):
                 return Hindrance(f"This is not known: {part.condition}", look_up=part.condition)
-            reading = await self._judge.reading(known, part.condition)
+            reading = await self.judge.reading(known, part.condition)
             if reading and reading["answer"] != part.go_ahead_on:
                 return Hindrance(f"Its condition is not met. {reading['reason']}")
-        if not (part.condition and part.go_ahead_on == "no") and (failures := self._transcript.failures()):
+        if not (part.condition and part.go_ahead_on == "no") and (failures := self.failures()):
             return Hindrance(f"It may depend on {failures[0].call.name}, which failed.")
         return None
 
+    def failures(self) -> list[Result]:
+        """Those that may hold up other calls. A sum that could not be read is the model's slip, and tells nothing."""
+        return [failure for failure in self.transcript.failures() if failure.call.name != CALCULATE.name]
+
     def _used(self) -> list[str]:
-        return [result.call.name for result in self._transcript.results]
+        return [result.call.name for result in self.transcript.results]
 
     def _is_for_media(self, result: Result) -> bool:
         return result.call.name in self._tools and self._tools[result.call.name].only_for in MEDIA
 
     async def _one_by_one(self, part: Part) -> list[Part]:
-        if not (part.each and (known := self._known(self._transcript.results))):
+        """An action on all of a kind becomes one for each, once a look-up has listed them."""
+        actions = await self._actions()
+        known = self._known([result for result in self.transcript.results if result not in actions])
+        if part.kind != "do" or part.is_one_of_many or not known or not await self.judge.is_for_all(part.text):
             return [part]
-        names = await self._judge.members(known, request_of(self._transcript))
-        return [replace(part, text=f"{part.text}: {name}", each=None, is_one_of_many=True) for name in names] or [part]
+        names = await self.judge.members(known, f"Request: {part.text}")
+        task = part.text.rstrip(".")
+        each = [replace(part, text=f"{task}. This time: {name}", is_one_of_many=True) for name in names]
+        return each if len(each) > 1 else [part]
 
     async def _actions(self) -> list[Result]:
         results = [
-            each for each in self._transcript.results if each.status != "invalid" and each.call.name in self._tools
+            each for each in self.transcript.results if each.status != "invalid" and each.call.name in self._tools
         ]
-        return [each for each in results if not await self._judge.is_look_up(self._tools[each.call.name])]
+        return [each for each in results if not await self.judge.is_look_up(self._tools[each.call.name])]
 
     def _known(self, results: Sequence[Result]) -> str:
-        return f"{self._transcript.material}\n{listed([result for result in results if result.ran])}".strip()
+        return known_from(self.transcript, results)

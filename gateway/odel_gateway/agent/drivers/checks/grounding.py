@@ -4,12 +4,23 @@ import re
 from collections.abc import Sequence
 
 from odel_gateway.agent.drivers.checks.judge import Judge
-from odel_gateway.agent.drivers.checks.values import Value, identifier_terms, is_a_time, last_word, scalars, values_of
+from odel_gateway.agent.drivers.checks.values import (
+    Value,
+    figures_in,
+    identifier_terms,
+    is_a_time,
+    last_word,
+    scalars,
+    values_of,
+)
+from odel_gateway.agent.drivers.checks.workings import Workings
 from odel_gateway.agent.drivers.retelling import request_of
 from odel_gateway.core.calls import Call, Result
 from odel_gateway.core.driver import ToolSpec
 from odel_gateway.core.transcript import Transcript
 from odel_gateway.text.terms import terms
+
+_LARGEST_IN_WORDS = 12
 
 
 def names_a_subject(transcript: Transcript, tools: Sequence[ToolSpec]) -> bool:
@@ -20,17 +31,17 @@ def names_a_subject(transcript: Transcript, tools: Sequence[ToolSpec]) -> bool:
 class Grounds:
     """All that the user, the operator and the tools have said. Each check returns the parameter that fails it."""
 
-    def __init__(self, transcript: Transcript, judge: Judge) -> None:
+    def __init__(self, transcript: Transcript, judge: Judge, workings: Workings) -> None:
         self._transcript = transcript
         self._judge = judge
-        self._told = "\n".join(message.text for message in transcript.opening)
+        self._told = "\n".join([*(message.text for message in transcript.opening), *workings.notes])
         self._found = [result for result in transcript.results if result.status == "ok"]
 
     def invented(self, tool: ToolSpec, call: Call, *, is_action: bool) -> str | None:
         """An id or address that stands nowhere. A look-up goes on without an optional one, and an action does not."""
         known = "\n".join([self._told, *(result.content for result in self._transcript.results if result.ran)])
         for value in values_of(tool, call):
-            if not value.is_an_id or value.stands_in(known):
+            if not value.is_an_id or (value.stands_in(known) and not value.is_unlike_its_example):
                 continue
             name = value.text.partition("@")[0]
             is_whole = value.is_an_address and call.arguments.get(value.parameter) == value.given
@@ -65,6 +76,12 @@ class Grounds:
             elif not await self._is_implied(value):
                 return value.parameter
         return None
+
+    def has_made_up_figures(self, call: Call) -> bool:
+        """Small whole numbers pass, since "twice" and "a third" give them without a digit."""
+        known = figures_in("\n".join([self._told, *(result.content for result in self._found)]))
+        made_up = figures_in(" ".join(str(value) for _, value in scalars(call))) - known
+        return any(not figure.isdigit() or int(figure) > _LARGEST_IN_WORDS for figure in made_up if figure)
 
     def is_spelt_out(self, call: Call) -> bool:
         """Whether every value is in the user's message, so that the call depends on no other."""

@@ -19,6 +19,7 @@ _EFFECT = FewShot(
         ("book_ferry: Book a seat on a ferry.", _CHANGES),
         ("paint_needed: Work out the paint for a wall.", _READS),
         ("send_fax: Send a fax.", _CHANGES),
+        ("get_weight: Get the weight of one of the keeper's hives.", _READS),
         ("fit_curve: Fit a curve to points, and make a table of it.", _READS),
         ("set_pump: Switch the pump on or off.", _CHANGES),
     ],
@@ -51,6 +52,20 @@ _FINDING = FewShot(
         ("soil_moisture(roses) gave: dry\n\nHow is the soil of the herbs?", {"answer": _UNKNOWN}),
     ],
 )
+_EXTENT = FewShot(
+    "Quote what the task acts on. Then say whether those words mean a single thing, or all things of a kind.",
+    [
+        ("Task: Stop the pump", {"object": "the pump", "means": "single"}),
+        ("Task: Water every bed", {"object": "every bed", "means": "all"}),
+        ("Task: Cancel my crossing", {"object": "my crossing", "means": "single"}),
+        ("Task: Scrap Ola's crossings", {"object": "Ola's crossings", "means": "all"}),
+        ("Task: Close down the north valve", {"object": "the north valve", "means": "single"}),
+        ("Task: Pick whichever are ripe", {"object": "whichever are ripe", "means": "all"}),
+        ("Task: Feed a hive", {"object": "a hive", "means": "single"}),
+        ("Task: Pump some water", {"object": "some water", "means": "single"}),
+    ],
+)
+_EXTENT_SCHEMA = object_of(object=PHRASE, means={"enum": ["single", "all"]})
 _LISTING = FewShot(
     "List the ones that the request means, each by its id or name in the results.",
     [
@@ -59,6 +74,14 @@ _LISTING = FewShot(
             {"ids": ["H1", "H5"]},
         ),
         ("tank_level() gave: 18%\n\nRequest: Water every bed", {"ids": []}),
+        (
+            "seats(F2) gave: 4A for Ola Berg, 40 euros; 7C for Tim Roy, 55 euros\n\nRequest: Warn every passenger",
+            {"ids": ["Ola Berg", "Tim Roy"]},
+        ),
+        (
+            "valves() gave: north: shut; south: open; pond: open; shed: shut\n\nRequest: Shut any that were left open",
+            {"ids": ["south", "pond"]},
+        ),
     ],
 )
 _LISTING_SCHEMA = object_of(ids={"type": "array", "items": PHRASE, "maxItems": 32})
@@ -98,6 +121,8 @@ _MATCHING = FewShot(
         ("Task: Why do ferries float?", _NONE),
         ("Task: Get Ola a place on F8", "book_ferry"),
         ("Task: Stay as we are", _NONE),
+        ("Task: Inform the skipper of it", "send_fax"),
+        ("Task: Do not book her", _NONE),
     ],
 )
 _TOKENS = 96
@@ -132,7 +157,7 @@ class Judge:
 
     async def media(self, message: str) -> list[str] | None:
         """The forms of reply that it asks for."""
-        found = await self._ask(_MEDIA, message, _MEDIA_SCHEMA)
+        found = await self.ask(_MEDIA, message, _MEDIA_SCHEMA)
         return found["wants"] if found else None
 
     async def tool_for(self, task: str, tools: Sequence[ToolSpec], spent: Collection[str] = ()) -> list[ToolSpec]:
@@ -149,7 +174,7 @@ class Judge:
         return await self.agrees(f"{function}\n\n{request}\n\nDoes the request call for one of these functions?")
 
     async def is_answered(self, results: str, question: str) -> bool:
-        found = await self._ask(_FINDING, f"{results}\n\n{question}", object_of(answer=PHRASE))
+        found = await self.ask(_FINDING, f"{results}\n\n{question}", object_of(answer=PHRASE))
         if found is None:
             return True
         # An answer that only repeats the question, or holds a figure of the model's own, is none.
@@ -159,13 +184,17 @@ class Judge:
 
     async def reading(self, results: str, question: str) -> dict[str, Any] | None:
         """The `answer` to a yes-or-no question, after a `reason`, without which numbers are compared at random."""
-        return await self._ask(_READING, f"{results}\n\n{question}", _READING_SCHEMA)
+        return await self.ask(_READING, f"{results}\n\n{question}", _READING_SCHEMA)
+
+    async def is_for_all(self, task: str) -> bool:
+        found = await self.ask(_EXTENT, f"Task: {task}", _EXTENT_SCHEMA)
+        return found is not None and found["means"] == "all"
 
     async def members(self, results: str, request: str) -> list[str]:
-        found = await self._ask(_LISTING, f"{results}\n\n{request}", _LISTING_SCHEMA)
+        found = await self.ask(_LISTING, f"{results}\n\n{request}", _LISTING_SCHEMA)
         return [name for name in dict.fromkeys(found["ids"] if found else []) if name.casefold() in results.casefold()]
 
-    async def _ask(self, prompt: FewShot, question: str, schema: Schema) -> dict[str, Any] | None:
+    async def ask(self, prompt: FewShot, question: str, schema: Schema) -> dict[str, Any] | None:
         if (key := (prompt.instructions, question)) not in self._answers:
             self._answers[key] = await ask_object(self.llm, prompt, question, schema, _TOKENS)
         return self._answers[key]

@@ -1,7 +1,7 @@
 """The parts of a request. They come from the user's own words, never from a document's or a result's."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from odel_gateway.agent.drivers.retelling import request_of
 from odel_gateway.core.driver import Schema
@@ -13,18 +13,20 @@ from odel_gateway.upstream.questions import PHRASE, FewShot, ask_object, object_
 Kind = Literal["ask", "do", "write", "fact"]
 
 _KINDS: tuple[Kind, ...] = ("ask", "do", "write", "fact")
-_YES_NO: Schema = {"enum": ["yes", "no"]}
-_CONDITIONAL = object_of(**{"if": PHRASE, "is": _YES_NO, "do": PHRASE})
-_FOR_ALL = object_of(**{"all": PHRASE, "do": PHRASE})
-_PART = {"anyOf": [*(object_of(**{kind: PHRASE}) for kind in _KINDS), _CONDITIONAL, _FOR_ALL]}
+_QUESTION_MARKS = "?\N{FULLWIDTH QUESTION MARK}\N{ARABIC QUESTION MARK}"
+_ACTIONS: Schema = {"type": "array", "items": PHRASE, "maxItems": 8}
+# Unless it must end at its question mark, a small model writes the whole branch into the question.
+_QUESTION: Schema = {"type": "string", "pattern": rf'^[^"\\{{}}\n{_QUESTION_MARKS}]+[{_QUESTION_MARKS}]$'}
+_BRANCH = object_of(**{"check": _QUESTION, "if yes": _ACTIONS, "if no": _ACTIONS})
+_PART = {"anyOf": [*(object_of(**{kind: PHRASE}) for kind in _KINDS), _BRANCH]}
 _SCHEMA = object_of(parts={"type": "array", "items": _PART, "minItems": 1, "maxItems": 16})
 _TOKENS = 256
 _EXAMPLES = [
-    ("Message: Get me on the cheapest boat to Hull", [{"do": "Book the cheapest boat to Hull"}]),
-    ("Message: Is it still possible to book F2?", [{"ask": "Can F2 still be booked?"}]),
+    ("Message: Get me on the cheapest boat to Hull", [{"do": "Get me on the cheapest boat to Hull"}]),
+    ("Message: Is it still possible to book F2?", [{"ask": "Is it still possible to book F2?"}]),
     (
         "Message: Water the roses unless the soil is wet",
-        [{"if": "Is the roses' soil wet?", "is": "no", "do": "Water the roses"}],
+        [{"check": "Is the roses' soil wet?", "if yes": [], "if no": ["Water the roses"]}],
     ),
     (
         "Message: The herbs and the leeks are wilting, so could you water them?",
@@ -39,15 +41,12 @@ _EXAMPLES = [
         [{"ask": "Can the pump be switched off at night?"}],
     ),
     (
-        "Message: Check F2. If it has seats take it, otherwise F8",
-        [
-            {"if": "Does F2 have seats?", "is": "yes", "do": "Book F2"},
-            {"if": "Does F2 have seats?", "is": "no", "do": "Book F8"},
-        ],
+        "Message: Are there seats on F2? If it has some take it, otherwise F8",
+        [{"check": "Does F2 have seats?", "if yes": ["Book F2"], "if no": ["Book F8"]}],
     ),
     (
         "Message: Show me the tides for Hull and Dover",
-        [{"ask": "What are the tides in Hull?"}, {"ask": "What are the tides in Dover?"}],
+        [{"ask": "What are the tides for Hull?"}, {"ask": "What are the tides for Dover?"}],
     ),
     (
         "Earlier, the user wrote: Feed a hive\nThe assistant replied: Which one?\n\nMessage: Nummer 3, bitte",
@@ -55,28 +54,46 @@ _EXAMPLES = [
     ),
     (
         "Message: Fax Ola a third of the fare for F2.",
-        [{"ask": "What is the fare for F2?"}, {"ask": "What is a third of it?"}, {"do": "Fax that amount to Ola"}],
+        [{"ask": "What is the fare for F2?"}, {"do": "Fax Ola a third of the fare"}],
     ),
     (
         "Message: Feed hive 3 if it has not been fed, or else leave it",
-        [{"if": "Has hive 3 been fed?", "is": "no", "do": "Feed hive 3"}],
+        [{"check": "Has hive 3 been fed?", "if yes": [], "if no": ["Feed hive 3"]}],
     ),
-    ("Message: It's a heatwave, water every bed we have", [{"all": "beds", "do": "Water the bed"}]),
+    ("Message: It's a heatwave, water every bed we have", [{"do": "Water every bed"}]),
     (
-        "Message: Look up high tide and print it on a label",
-        [{"ask": "When is high tide?"}, {"do": "Print that time on a label"}],
+        "Message: How full is the tank? Should it be under 30%, start the pump and warn Ola",
+        [{"check": "Is the tank under 30%?", "if yes": ["Start the pump", "Warn Ola of the low tank"], "if no": []}],
     ),
-    ("Message: Scrap all of Ola's crossings", [{"all": "Ola's crossings", "do": "Cancel the crossing"}]),
+    (
+        "Message: Look up high tide and tell the skipper",
+        [{"ask": "When is high tide?"}, {"do": "Tell the skipper the time of high tide"}],
+    ),
+    (
+        "Message: Only buy 40 jars if we have less than 25 left",
+        [{"check": "Are less than 25 jars left?", "if yes": ["Buy 40 jars"], "if no": []}],
+    ),
+    ("Message: Is there enough water to do the beds?", [{"ask": "Is there enough water to do the beds?"}]),
+    ("Message: I'd like six frames from the store", [{"do": "Get six frames from the store"}]),
     ("Message: I get seasick, by the way", [{"fact": "The user gets seasick"}]),
+    (
+        "Message: Slow the pump down by 15",
+        [{"ask": "What is the pump's speed now?"}, {"do": "Set the pump's speed 15 lower than that"}],
+    ),
     (
         "Earlier, the user wrote: A motto for my boat\nThe assistant replied: Ever onward.\n\nMessage: It's a canoe",
         [{"write": "A motto for a canoe"}],
     ),
     ("Message: Make a note that my hives are by the gate", [{"fact": "The user's hives are by the gate"}]),
     ("Message: Play some Bach and make up a rhyme on him", [{"do": "Play some Bach"}, {"write": "A rhyme on Bach"}]),
+    (
+        "Message: Ola's bike broke, so she can't make Friday's boat. Drop her from it.",
+        [{"do": "Drop Ola from Friday's boat"}],
+    ),
 ]
 _PROMPT = FewShot(
-    "Split the message into what the user asks about, wants done, wants written, or tells of themselves. Add nothing.",
+    "Split the message into what the user asks about, wants done, wants written, or tells of themselves. "
+    "Keep their words, and add nothing.",
     [(message, {"parts": parts}) for message, parts in _EXAMPLES],
 )
 
@@ -88,8 +105,6 @@ class Part:
     condition: str | None = None
     """A yes-or-no question."""
     go_ahead_on: str = "yes"
-    each: str | None = None
-    """What it is to be done to all of, until a result has listed them."""
     is_one_of_many: bool = False
 
 
@@ -98,12 +113,22 @@ async def parts_of(llm: Llm, transcript: Transcript) -> list[Part] | None:
     found = await ask_object(llm, _PROMPT, request, _SCHEMA, _TOKENS)
     if found is None:
         return None
-    parts = [
-        Part(kind, part[kind], part.get("if"), part.get("is", "yes"), part.get("all"))
-        for part in found["parts"]
-        for kind in _KINDS
-        if kind in part
-    ]
+    parts = [part for written in found["parts"] for part in _parts_in(written)]
+    if any(part.kind == "do" for part in parts):
+        # In a list of actions, one that is about telling somebody is easily mistaken for a question.
+        parts = [replace(part, kind="do") if _is_mislabelled(part) else part for part in parts]
     # A small model likes to round an action off with a question of its own, such as whether there is anything else.
     said = terms(request)
     return [part for place, part in enumerate(parts) if not place or part.kind != "ask" or terms(part.text) & said]
+
+
+def _is_mislabelled(part: Part) -> bool:
+    return part.kind == "ask" and not set(_QUESTION_MARKS) & set(part.text)
+
+
+def _parts_in(written: dict[str, Any]) -> list[Part]:
+    if "check" not in written:
+        return [Part(kind, written[kind]) for kind in _KINDS if kind in written]
+    question = written["check"]
+    actions = [Part("do", text, question, answer) for answer in ("yes", "no") for text in written[f"if {answer}"]]
+    return actions or [Part("ask", question)]

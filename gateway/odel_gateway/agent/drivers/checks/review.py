@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from odel_gateway.agent.drivers.checks.agenda import Agenda, Hindrance
 from odel_gateway.agent.drivers.checks.grounding import Grounds
-from odel_gateway.agent.drivers.checks.judge import MEDIA, Judge
+from odel_gateway.agent.drivers.checks.judge import MEDIA
 from odel_gateway.agent.drivers.checks.parts import Part
 from odel_gateway.agent.drivers.retelling import request_of
 from odel_gateway.core.calls import Call, Result
 from odel_gateway.core.driver import Offer, ToolSpec
-from odel_gateway.core.transcript import Transcript
+from odel_gateway.tools.calculate import CALCULATE
 
 
 @dataclass
@@ -31,17 +31,17 @@ class Verdict:
 
 
 class Review:
-    def __init__(self, judge: Judge, agenda: Agenda, transcript: Transcript, offer: Offer, part: Part | None) -> None:
+    def __init__(self, agenda: Agenda, offer: Offer, part: Part | None) -> None:
         """`part` is the one for which the model was made to call."""
         self._part = part
         self._is_speculative = part is not None
-        self._judge = judge
+        self._judge = agenda.judge
         self._agenda = agenda
-        self._transcript = transcript
+        self._transcript = agenda.transcript
         self._listed = {tool.name: tool for tool in offer.listed}
         self._own_tools = sum(not tool.built_in for tool in offer.listed)
         self._usable = {tool.name for tool in offer.usable}
-        self._grounds = Grounds(transcript, judge)
+        self._grounds = Grounds(agenda.transcript, agenda.judge, agenda.workings)
 
     async def of(self, calls: Sequence[Call]) -> Verdict:
         verdict, first = Verdict(), None
@@ -93,6 +93,8 @@ class Review:
             return tool.only_for in (await self._agenda.media() or MEDIA)
         if tool.only_for == "a fact":
             return self._part is None and await self._agenda.may_have("fact")
+        if tool.name == CALCULATE.name and self._own_tools > 1 and self._grounds.has_made_up_figures(call):
+            return False
         if self._part and (tool.built_in or self._own_tools > 1 or self._transcript.steps):
             return True
         if tool.built_in:
@@ -134,10 +136,9 @@ class Review:
         is_retry = any(failure.call.name == tool.name for failure in transcript.failures())
         candidates = await agenda.undone() or [part for part in parts if part.kind == "do"]
         part = agenda.meant_by(call, candidates) or Part("do", "")
-        if part.each and not transcript.steps:
-            return Hindrance(f"It is not known which {part.each} there are.", f"Which {part.each} are there?")
         if not transcript.steps and part in parts:
-            for earlier in parts[: parts.index(part)]:
+            # A figure that nobody gave is a guess at the answer to one of the questions, wherever that stands.
+            for earlier in parts if self._grounds.has_made_up_figures(call) else parts[: parts.index(part)]:
                 if earlier.kind == "ask" and not await agenda.is_answered(earlier):
                     return Hindrance(f"This is not known: {earlier.text}", earlier.text)
         return None if is_retry and not part.condition else await agenda.hindrance(part)

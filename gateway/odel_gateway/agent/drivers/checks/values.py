@@ -12,9 +12,10 @@ from odel_gateway.text.terms import terms
 _CODE = re.compile(r"(?!\d+[a-z]{1,3}$)[#+]?(?=.*\d)(?=.{3})\w+([-/]\w+)*")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+")
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d(-\d\d)?([T ].*)?|\d\d?:\d\d.*|\d\d?[./-]\d\d?[./-]\d{2,4}")
-_ISO_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+_ISO_DATE = re.compile(r"\b\d{4}-\d\d-\d\d(?!\d)")
 _WORD_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=[A-Z])")
 _NUMBER = re.compile(r"\d+")
+_FIGURE = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _GROUPING = re.compile(r"(?<=\d)[ ,.()/-]{1,2}(?=\d)")
 _LONGEST_UNGROUPED = 3
 # A longer value is a text that the model composed, and names nothing.
@@ -66,6 +67,13 @@ class Value:
         return self._is_a_code or is_named_so
 
     @property
+    def is_unlike_its_example(self) -> bool:
+        """Whether the tool shows an id with digits, and this is only what the user calls the thing."""
+        schema = self.tool.parameters["properties"].get(self.parameter)
+        description = schema.get("description", "") if isinstance(schema, dict) else ""
+        return not _NUMBER.search(self.text) and any(_CODE.fullmatch(word.strip(".,")) for word in description.split())
+
+    @property
     def is_words(self) -> bool:
         return self.text.replace(" ", "").replace("_", "").isalpha() and not self.text.isupper()
 
@@ -108,6 +116,15 @@ def scalars(call: Call) -> Iterator[tuple[str, str | int | float]]:
 
 def is_a_time(text: str) -> bool:
     return bool(_DATE_OR_TIME.fullmatch(text))
+
+
+def dates_in(text: str) -> set[str]:
+    return set(_ISO_DATE.findall(text))
+
+
+def figures_in(text: str) -> set[str]:
+    figures = (figure.replace(",", "") for figure in _FIGURE.findall(_ISO_DATE.sub("", text)))
+    return {(figure.rstrip("0").rstrip(".") if "." in figure else figure).lstrip("0") for figure in figures}
 
 
 def _has_code(text: str, code: str) -> bool:
