@@ -88,7 +88,7 @@ REFUSALS = {
     "2027-13-01": "no such date",
     "today + 99999999999 years": "no such date",
     "today + 1.5 months": "ambiguous",
-    "today + 5": "cannot be read",
+    "now + 5": "cannot be read",
     "now in Atlantis": "time zone",
     "1,5": "ambiguous",
     "max(1,200)": "one number or several",
