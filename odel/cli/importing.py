@@ -1,6 +1,7 @@
 """`odel docs add`. What is stored already is not sent again, so an interrupted run goes on where it stopped."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -76,7 +77,7 @@ class Import:
             advance(len(batch))
 
     def _is_stored(self, name: str, data: bytes, text_field: str | None, metadata: Metadata) -> bool:
-        """To add a file that a sync has stored leaves it the sync's."""
+        """Adding an unchanged file that a sync has stored leaves it the sync's."""
         if (stored := self._stored.get(name)) is None:
             return False
         mark = {key: value for key, value in stored.metadata.items() if key == SYNCED_FROM}
@@ -87,7 +88,7 @@ class Import:
         found: dict[str, Path] = {}
         for given in map(Path, map(os.path.abspath, paths)):
             for path in self._walk(given) if given.is_dir() else [given]:
-                name = printable_path(path.relative_to(given.parent).as_posix())
+                name = _as_uploaded(printable_path(path.relative_to(given.parent).as_posix()))
                 if found.setdefault(name, path) != path:
                     self._refuse(f"{path} would replace {found[name]}, which has the same name. Add their folders.")
         return found
@@ -142,6 +143,11 @@ class Import:
 def printable_path(path: str) -> str:
     """A name on disk need not be UTF-8."""
     return os.fsencode(path).decode(errors="replace")
+
+
+def _as_uploaded(name: str) -> str:
+    """The id that a file gets. A form spells control characters with %, and the gateway reads %22 as a quote."""
+    return re.sub(r"[\x00-\x1a\x1c-\x1f]", lambda found: f"%{ord(found[0]):02X}", name).replace("%22", '"')
 
 
 def _load_column(name: str, column: str, split: str) -> list[str | None]:

@@ -1,6 +1,5 @@
 """`odel docs sync`. It marks the documents that it adds, and neither replaces nor removes any other."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +14,9 @@ class Sync(Import):
         self.removed = 0
 
     def mirror(self, folder: Path, text_field: str | None, *, take_over: bool, allow_empty: bool) -> None:
-        mark = printable_path(os.path.realpath(folder))
+        # The mark and the ids must both come from the one folder, by whatever link it was reached.
+        folder = folder.resolve()
+        mark = printable_path(str(folder))
         own = {name for name, document in self._stored.items() if document.metadata.get(SYNCED_FROM) == mark}
         found = self._find([folder])
         # The files of a folder that could not be listed may still be there.

@@ -110,3 +110,18 @@ def test_a_link_is_added_and_removed(docs, stack):
     assert docs("add", link).stdout == "1 added, 0 unchanged, 0 refused.\n"
     assert ids(docs) == [link]
     assert docs("remove", link).exit_code == 0
+
+
+def test_sync_keeps_files_whose_names_an_upload_spells_otherwise(docs, papers):
+    for name in ("The %22Gate%22.txt", "two\nlines.txt", "a\ttab.txt", "back\\slash; 100%.txt", "space "):
+        (papers / name).write_text("A gate")
+    assert docs("sync", papers).stdout == "7 added, 0 unchanged, 0 removed, 0 refused.\n"
+    assert docs("sync", papers).stdout == "0 added, 7 unchanged, 0 removed, 0 refused.\n"
+
+
+def test_sync_mirrors_the_folder_that_a_path_through_a_link_leads_to(docs, papers, tmp_path):
+    docs("sync", papers)
+    (tmp_path / "desk").mkdir()
+    (tmp_path / "desk/link").symlink_to(papers)
+    assert docs("sync", tmp_path / "desk/link/../papers").stdout == "0 added, 2 unchanged, 0 removed, 0 refused.\n"
+    assert docs("sync", tmp_path / "desk/link").stdout == "0 added, 2 unchanged, 0 removed, 0 refused.\n"
