@@ -94,6 +94,7 @@ def test_history_and_speech_lose_the_marks_and_keep_the_code():
     assert (
         without_citations("Use `a [1]` or x = [1] [2].\n```\nb [2]\n```") == "Use `a [1]` or x = [1].\n```\nb [2]\n```"
     )
+    assert without_citations("It is in C++ [1]. Take y + [1].") == "It is in C++. Take y + [1]."
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_a_schema_works_with_an_attachment_a_collection_and_a_retry(stack):
         assert held_to_the_total(stack)
 
 
-def test_a_schema_on_v1_reads_the_documents_or_fails(stack):
+def test_a_schema_on_v1_reads_the_documents_and_is_still_answered_without_rag(stack):
     stack.add_documents(boiler=INVOICE)
     stack.llm.will_reply('{"total": 576.00}')
     body = {
@@ -52,7 +52,17 @@ def test_a_schema_on_v1_reads_the_documents_or_fails(stack):
     assert answer["choices"][0]["message"]["content"] == '{"total": 576.00}'
     assert (held_to_the_total(stack), answer["odel"]["sources"][0]["title"]) == (True, "boiler")
     stack.servers["rag"].stop()
-    assert "could not search" in error_of(stack.http.post("/v1/chat/completions", json=body), 503)["message"]
+    stack.llm.will_reply('{"total": 0}')
+    answer = stack.http.post("/v1/chat/completions", json=body).raise_for_status().json()
+    assert answer["choices"][0]["message"]["content"] == '{"total": 0}'
+    assert (notice_codes(answer["odel"]), answer["odel"]["sources"]) == (["service_unavailable"], [])
+
+
+def test_a_schema_on_chat_fails_when_the_search_does(stack):
+    stack.add_documents(boiler=INVOICE)
+    stack.servers["rag"].stop()
+    done = stack.chat("Boiler invoice total?", schema=json.dumps(TOTAL))
+    assert (done["status"], done["text"], done["error"]["code"]) == ("failed", "", "service_unavailable")
 
 
 def test_a_schema_that_cannot_be_used_is_refused_before_the_stream(stack):
@@ -87,6 +97,11 @@ def test_text_that_is_to_be_used_has_no_marks_and_its_citations_are_listed(stack
     done = stack.chat(message, ATTACHED, **fields)
     assert (done["text"], notice_codes(done), len(done["sources"])) == (reply, [], 1)
     assert [(each["source"], each["sentence"]) for each in done["citations"]] == [(1, INVOICE[:-1])] * citations
+
+
+def test_a_list_whose_items_end_in_commas_is_no_letter(stack):
+    stack.llm.will_reply(f"It is for\n- the parts,\n2. the work,\n- and tax.\n\n{INVOICE}")
+    assert stack.chat("Total?", ATTACHED)["text"].endswith("576.00 euros [1].")
 
 
 def test_only_the_passages_that_the_reply_used_are_its_sources(stack):

@@ -31,6 +31,8 @@ class Evidence:
         """Whether the model is told the passages' numbers, to cite them. A small one would only misuse them."""
         self._turn = turn
         self._no_room = False
+        # Programs use /v1's `response_format` for all sorts of data, and must not depend on rag for that.
+        self._may_go_without = as_json and turn.request.schema_ is None
 
     async def retrieve(
         self, words: str, attached: Sequence[DocumentInfo], history: Sequence[Exchange], *, search: bool
@@ -45,7 +47,9 @@ class Evidence:
                 self.reading += await retrieval.search(turn, await standing_alone(turn.llm, words, history), words)
         except OdelError as error:
             message = f"I could not search your documents. {error.message}"
-            return NoticeEvent(code=error.code, message=message, failure=True)
+            if not self._may_go_without:
+                return NoticeEvent(code=error.code, message=message, failure=True)
+            self.reading.notices.append(NoticeEvent(code=error.code, message=message))
         return None
 
     async def show(self, room: int) -> list[Source]:

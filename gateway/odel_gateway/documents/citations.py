@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from odel_gateway.documents.brackets import NUMBERS_IN_BRACKETS, UNFINISHED, Brackets
-from odel_gateway.documents.drafts import is_code, opens_a_letter
-from odel_gateway.documents.verbatim import SIGNS, Verbatim
+from odel_gateway.documents.drafts import opens_a_letter
+from odel_gateway.documents.verbatim import SIGNS, Verbatim, is_code
 from odel_gateway.text.sentences import end_of_sentence
 
 _TOKEN = re.compile(rf"(?P<brackets>{NUMBERS_IN_BRACKETS.pattern})|(?P<sign>{SIGNS.pattern})|.", re.DOTALL)

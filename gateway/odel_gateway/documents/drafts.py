@@ -21,7 +21,7 @@ _OPENS_A_LETTER = re.compile(
     r"\W*(?:(?:subject|betreff|asunto|objet|主题)\W*[:：].*|(?:dear|尊敬的).{1,60}|\w\S*(?: \S+){0,5},[*_]*)\s*",  # noqa: RUF001
     re.IGNORECASE,
 )
-_CODE = re.compile(r"(?: {4}|\t)\s*(?![-*+•\s]|\d+[.)]).*|\s*(?:[\w.\[\]]+ ?= ?\S.*[^.!?]|[\w.]+\(.*\);?|.*\);)")
+_LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s")
 
 
 def asks_for_a_draft(words: str) -> bool:
@@ -29,9 +29,4 @@ def asks_for_a_draft(words: str) -> bool:
 
 
 def opens_a_letter(line: str) -> bool:
-    return bool(_OPENS_A_LETTER.fullmatch(line))
-
-
-def is_code(line: str) -> bool:
-    """One that the model has put no fence around."""
-    return bool(_CODE.fullmatch(line))
+    return bool(_OPENS_A_LETTER.fullmatch(line)) and not _LIST_ITEM.match(line)

@@ -6,6 +6,12 @@ SIGNS = re.compile(r"""`+|~{3,}|\$\$|\\[^\w\s]|[][{}"]|\n[ \t]*(?=\n)""")
 """All that can open or close such a part."""
 _CLOSERS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)"}
 _OPENS_AN_ARRAY = re.compile(r"""[ \t]*(["{[\n]|\r\n)""")
+_CODE = re.compile(r"(?: {4}|\t)\s*(?![-*+•\s]|\d+[.)]).*|\s*(?:[\w.\[\]]+ ?= ?\S.*[^.!?]|[\w.]+\(.*\);?|.*\);)")
+
+
+def is_code(line: str) -> bool:
+    """One that the model has put no fence around."""
+    return bool(_CODE.fullmatch(line))
 
 
 class Verbatim:
