@@ -39,6 +39,7 @@ def test_turns_tools_and_queues_are_counted(stack):
     found = readings(stack.http)
     assert {name: found.get(name) for name in expected} == expected
     assert readings(stack.servers["tts"])["odel_queue_depth", "tts"] == 0
+    assert readings(stack.servers["rag"])["odel_queue_depth", "ocr"] == 0
 
 
 def test_one_id_follows_a_request_through_the_services_and_no_text_is_logged(stack, caplog):

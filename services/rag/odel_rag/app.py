@@ -48,7 +48,7 @@ def create_app(settings: RagSettings | None = None, load: Loader[Library] | None
     searches = JobQueue("search", max_waiting=settings.max_waiting)
     checks = JobQueue("check", max_waiting=settings.max_waiting)
     pictures = JobQueue("ocr", max_waiting=settings.max_waiting)
-    app = create_service_app(settings.shared, slot, ingests, searches, checks)
+    app = create_service_app(settings.shared, slot, ingests, searches, checks, pictures)
 
     @app.post("/collections/{collection}/documents", openapi_extra=DOCUMENTS_BODY)
     async def add_documents(
