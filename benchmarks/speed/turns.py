@@ -15,7 +15,7 @@ from benchmarks.speed.rows import question
 from benchmarks.speed.sides import HTTP
 from odel.client import Odel
 from odel.settings import Address
-from odel.wire.events import DoneEvent
+from odel.wire.events import DoneEvent, SourcesEvent
 from odel.wire.rag import TextDocument
 from odel_gateway.documents.retrieval import passage
 
@@ -63,11 +63,14 @@ def documents(odel: Odel, paragraphs: list[str], rounds: int) -> Iterator[str]:
         for text in stored[:rounds]:
             asked = f"What is known about {' '.join(text.split()[:6])}?"
             firsts, done = timed(odel, asked, collections=[name], max_tokens=1)
+            # `done` lists only the passages that the reply used.
+            events = odel.follow(done.turn_id)
+            shown = [source for event in events if isinstance(event, SourcesEvent) for source in event.sources]
             odel.erase(done.conversation_id)
-            if done.sources:
+            if shown:
                 waits.append(firsts["text"])
                 searches.append(firsts["sources"])
-                prefills.append(_prefill_s(map(passage, done.sources)))
+                prefills.append(_prefill_s(map(passage, shown)))
     finally:
         odel.remove_collection(name)
     yield f"First token from documents, s: {spread(waits)}, of which before the sources {spread(searches)}"
