@@ -52,7 +52,7 @@ class Checked:
                     yield move
                     if isinstance(move, Calls):
                         return
-        for notice in await work.notices() if self._llm.upstream.endpoint.wants_checks else ():
+        for notice in await work.notices(offer) if self._llm.upstream.endpoint.wants_checks else ():
             yield notice
 
     async def _ask(

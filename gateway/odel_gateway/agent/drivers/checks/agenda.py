@@ -61,13 +61,13 @@ class Agenda:
 
     @property
     def has_used_own_tools(self) -> bool:
-        return any(not self._tools[name].built_in for name in self._used() if name in self._tools)
+        return any(not self._tools[name].built_in for name in self.used() if name in self._tools)
 
     async def media(self) -> list[str] | None:
         return await self.judge.media(request_of(self.transcript, "Message"))
 
     async def missing_media(self) -> list[str]:
-        made = [self._tools[name].only_for for name in self._used() if name in self._tools]
+        made = [self._tools[name].only_for for name in self.used() if name in self._tools]
         return [medium for medium in dict.fromkeys(await self.media() or []) if medium in MEDIA and medium not in made]
 
     async def only_asks(self) -> bool:
@@ -122,7 +122,7 @@ class Agenda:
         """Those that may hold up other calls. A sum that could not be read is the model's slip, and tells nothing."""
         return [failure for failure in self.transcript.failures() if failure.call.name != CALCULATE.name]
 
-    def _used(self) -> list[str]:
+    def used(self) -> list[str]:
         return [result.call.name for result in self.transcript.results]
 
     def _is_for_media(self, result: Result) -> bool:

@@ -68,12 +68,17 @@ class FollowThrough:
                     return verdict
         return Verdict()
 
-    async def notices(self) -> list[NoticeEvent]:
+    async def notices(self, offer: Offer) -> list[NoticeEvent]:
         """For when the turn ends: one for each action that was asked for and not taken."""
         agenda, reasons = self._agenda, dict(self.left_out)
         if agenda.has_own_tools and self._transcript.steps:
             undone = [part for part in await agenda.undone() if part not in self._answered]
             reasons = {part: reasons.get(part, "The turn ended before it.") for part in undone}
+            # "Let her know" may be a text to write or one to send. Sending it unasked would be the worse mistake.
+            own = [tool for tool in await self._among(offer.listed, look_ups=False) if not tool.built_in]
+            for part in await agenda.parts() or []:
+                if part.kind == "write" and await self._judge.tool_for(part.text, own, agenda.used()):
+                    reasons[part] = "It was taken for a text to write, so no tool ran for it."
         return [
             NoticeEvent(code="step_skipped", message=f"Not done: {part.text.rstrip('.')}. {reason}")
             for part, reason in reasons.items()
@@ -91,8 +96,7 @@ class FollowThrough:
             ):
                 return verdict
         # One part may take two tools, as a swap does.
-        made = {result.call.name for result in self._transcript.results}
-        postponed = [tool for tool in self._postponed if tool.name not in made and not tool.built_in]
+        postponed = [tool for tool in self._postponed if tool.name not in agenda.used() and not tool.built_in]
         self._postponed = [tool for tool in self._postponed if tool.built_in]
         if self.left_out or await agenda.only_asks():
             return Verdict()
@@ -134,7 +138,7 @@ class FollowThrough:
         if not verdict and not tools and await self._agenda.is_answered(part):
             self._answered.add(part)
         elif not verdict:
-            self.left_out[part] = self._given_up[part] = "No call was found for it."
+            self.left_out[part] = self._given_up[part] = "No tool seems to do that."
         return verdict
 
     async def _action_for(self, offer: Offer, part: Part, but: Sequence[ToolSpec] = ()) -> list[ToolSpec]:

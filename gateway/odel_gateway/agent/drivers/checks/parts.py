@@ -70,11 +70,11 @@ _EXAMPLES = [
         [{"ask": "When is high tide?"}, {"do": "Tell the skipper the time of high tide"}],
     ),
     (
-        "Message: Only buy 40 jars if we have less than 25 left",
-        [{"check": "Are less than 25 jars left?", "if yes": ["Buy 40 jars"], "if no": []}],
+        "Message: Buy 40 jars when the shed holds under 25",
+        [{"check": "Does the shed hold under 25 jars?", "if yes": ["Buy 40 jars"], "if no": []}],
     ),
     ("Message: Is there enough water to do the beds?", [{"ask": "Is there enough water to do the beds?"}]),
-    ("Message: I'd like six frames from the store", [{"do": "Get six frames from the store"}]),
+    ("Message: I'd like a seat on F8", [{"do": "Book a seat on F8"}]),
     ("Message: I get seasick, by the way", [{"fact": "The user gets seasick"}]),
     (
         "Message: Slow the pump down by 15",
@@ -86,10 +86,6 @@ _EXAMPLES = [
     ),
     ("Message: Make a note that my hives are by the gate", [{"fact": "The user's hives are by the gate"}]),
     ("Message: Play some Bach and make up a rhyme on him", [{"do": "Play some Bach"}, {"write": "A rhyme on Bach"}]),
-    (
-        "Message: Ola's bike broke, so she can't make Friday's boat. Drop her from it.",
-        [{"do": "Drop Ola from Friday's boat"}],
-    ),
 ]
 _PROMPT = FewShot(
     "Split the message into what the user asks about, wants done, wants written, or tells of themselves. "

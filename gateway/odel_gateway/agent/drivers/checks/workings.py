@@ -23,7 +23,6 @@ _DAYS = FewShot(
         ("Message: Water the leeks at 7:30", {"days": []}),
         ("Message: Change Ola's Friday crossing to the 3rd of May", {"days": ["friday", "3 May"]}),
         ("Message: Remind me in a fortnight to feed the bees", {"days": ["today + 14 days"]}),
-        ("Message: The jars come twelve days from today", {"days": ["today + 12 days"]}),
         ("Message: Wie war die Flut gestern, und wie ist sie heute Abend?", {"days": ["yesterday", "today"]}),
         ("Message: Put Monday's delivery back by two days", {"days": ["monday", "monday + 2 days"]}),
     ],
@@ -50,10 +49,10 @@ class Workings:
     """For one turn. The model writes each expression, and the calculator solves it."""
 
     def __init__(self, judge: Judge, transcript: Transcript) -> None:
-        self._judge = judge
-        self._transcript = transcript
         self.answers: set[str] = set()
         """The notes that answer a question of the user's, and so belong in the reply."""
+        self._judge = judge
+        self._transcript = transcript
         self._solved: dict[str, str] = {}
 
     @property
