@@ -60,6 +60,7 @@ def test_every_route_refuses_a_missing_wrong_or_revoked_key(stack):
 
 
 def test_every_route_hides_another_owners_data(stack):
+    stack.restart_gateway(fetch_networks="127.0.0.1/32")
     stack.install(board=BOARD)
     anns_key = stack.sign_in("ann")
     stack.add_documents("papers", plan=f"The plan is {SECRET}.")
@@ -87,12 +88,14 @@ def test_every_route_hides_another_owners_data(stack):
         "/conversations/{conversation_id}": {"title": "Mine"},
         "/collections/{name}/search": {"query": "plan"},
         "/collections/{name}/documents": {"documents": [{"id": "plan", "text": "Bob's own."}]},
+        "/collections/{name}/links": {"links": [f"{stack.http.url}/"]},
         "/agents/{name}/inputs/{input_name}": {"text": "Bob's own."},
         "/v1/chat/completions": {"model": "board", "messages": question},
         "/chat": {"message": "What is the plan?", "agent": "board", "stream": False},
     }
     # Last, because they give Bob things of his own under the same names.
-    creating = [("POST", "/collections/{name}/documents"), ("POST", "/agents/{name}/inputs/{input_name}")]
+    paths = ("/collections/{name}/documents", "/collections/{name}/links", "/agents/{name}/inputs/{input_name}")
+    creating = [("POST", path) for path in paths]
     endless = ("GET", "/agents/{name}/events")
     for method, path in [route for route in routes_of(stack) if route not in [*creating, endless]] + creating:
         name = "papers" if path.startswith("/collections") else "board"

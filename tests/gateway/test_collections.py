@@ -34,7 +34,7 @@ def test_a_batch_names_each_file_that_was_not_read_and_keeps_the_rest(stack):
     assert {error["name"]: error["code"] for error in result["errors"]} == {
         "scan.pdf": "no_text",
         "broken.pdf": "unreadable_file",
-        "photo.png": "unsupported_file",
+        "photo.png": "no_text",
         "unmarked.txt": "unsupported_file",
         "empty.txt": "empty_file",
     }

@@ -17,11 +17,13 @@ _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]+')
 _SAMPLE_ROWS = 100
 
+# The limit holds for the whole process, so it is lifted once and never fitted to one file.
+csv.field_size_limit(2**31 - 1)
+
 
 def read(file: File) -> Content:
     text = text_of(file)
     file.count_characters(len(text) - sum(map(text.count, f'{_DELIMITERS}" \r\n')))
-    csv.field_size_limit(len(text) + 1)
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], hint[1]
     else:
