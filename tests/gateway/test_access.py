@@ -60,8 +60,8 @@ def test_every_route_refuses_a_missing_wrong_or_revoked_key(stack):
 
 
 def test_every_route_hides_another_owners_data(stack):
-    stack.restart_gateway(fetch_networks="127.0.0.1/32")
     stack.install(board=BOARD)
+    stack.restart_gateway(fetch_networks="127.0.0.1/32")
     anns_key = stack.sign_in("ann")
     stack.add_documents("papers", plan=f"The plan is {SECRET}.")
     stack.add_documents(plan=f"The plan is {SECRET}.")
