@@ -41,7 +41,8 @@ class Grounds:
         """An id or address that stands nowhere. A look-up goes on without an optional one, and an action does not."""
         known = "\n".join([self._told, *(result.content for result in self._transcript.results if result.ran)])
         for value in values_of(tool, call):
-            if not value.is_an_id or (value.stands_in(known) and not value.is_unlike_its_example):
+            needs_a_look_up = value.is_unlike_its_example and not self._found
+            if not value.is_an_id or (value.stands_in(known) and not needs_a_look_up):
                 continue
             name = value.text.partition("@")[0]
             is_whole = value.is_an_address and call.arguments.get(value.parameter) == value.given
@@ -81,7 +82,7 @@ class Grounds:
         """Small whole numbers pass, since "twice" and "a third" give them without a digit."""
         known = figures_in("\n".join([self._told, *(result.content for result in self._found)]))
         made_up = figures_in(" ".join(str(value) for _, value in scalars(call))) - known
-        return any(not figure.isdigit() or int(figure) > _LARGEST_IN_WORDS for figure in made_up if figure)
+        return any(not figure.isdigit() or float(figure) > _LARGEST_IN_WORDS for figure in made_up if figure)
 
     def is_spelt_out(self, call: Call) -> bool:
         """Whether every value is in the user's message, so that the call depends on no other."""
