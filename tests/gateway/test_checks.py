@@ -75,6 +75,21 @@ def test_a_question_about_an_action_does_not_perform_it(desk):
     assert "nothing was changed" in desk.llm.prompts[-1]
 
 
+def test_an_action_that_the_split_adds_to_a_question_is_not_taken(desk):
+    desk.llm.will_label("only to know something")
+    parts = [{"ask": "Is L-71 due?"}, {"do": "Renew L-71"}]
+    assert desk.ask("Need I renew L-71?", parts, RENEW) == ([], ["call_withheld"])
+
+
+@pytest.mark.parametrize(("label", "pictures"), [("only goes on talking", 0), ("asks for a picture", 1)])
+def test_a_picture_after_a_reply_in_words_takes_a_second_opinion(native, label, pictures):
+    native.chat("Name a fish", conversation_id="c")
+    native.llm.will_answer("Its looks", {"wants": ["a picture"]})
+    native.llm.will_label(label)
+    native.llm.will_call(("generate_image", {"prompt": "a fish"}))
+    assert len(native.chat("Its looks", conversation_id="c")["images"]) == pictures
+
+
 @pytest.mark.parametrize("invented", ["L-10", "my loan", "loan_id"])
 def test_what_was_never_named_is_asked_for_and_the_invention_is_not_shown(desk, invented):
     call = ("renew_loan", {"loan_id": invented})

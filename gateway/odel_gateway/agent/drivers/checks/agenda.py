@@ -64,7 +64,12 @@ class Agenda:
         return any(not self._tools[name].built_in for name in self.used() if name in self._tools)
 
     async def media(self) -> list[str] | None:
-        return await self.judge.media(request_of(self.transcript, "Message"))
+        transcript = self.transcript
+        media = await self.judge.media(request_of(transcript, "Message"))
+        follows_words = transcript.previous and not transcript.previous.trace.pictures and not transcript.material
+        if media and "a picture" in media and follows_words and await self.judge.only_talks_on(transcript.words):
+            return [TEXT if medium == "a picture" else medium for medium in media]
+        return media
 
     async def missing_media(self) -> list[str]:
         made = [self._tools[name].only_for for name in self.used() if name in self._tools]

@@ -7,6 +7,7 @@ from cachetools import LRUCache
 
 from odel_gateway.agent.drivers.retelling import summary_of
 from odel_gateway.core.driver import Schema, ToolSpec
+from odel_gateway.text.shortening import brief
 from odel_gateway.text.terms import terms
 from odel_gateway.upstream.llm import Llm
 from odel_gateway.upstream.questions import PHRASE, FewShot, ask_label, ask_object, ask_yes_no, object_of
@@ -104,6 +105,20 @@ _MEDIA = FewShot(
     ],
 )
 _MEDIA_SCHEMA = object_of(wants={"type": "array", "items": {"enum": [*MEDIA, TEXT]}, "minItems": 1, "maxItems": 4})
+_TO_DRAW, _TO_TALK = "asks for a picture", "only goes on talking"
+_FOLLOW_UP = FewShot(
+    "The message follows a reply in words. Say whether it asks for a picture to be made, or only goes on talking.",
+    [
+        ("Message: Sketch that for me", _TO_DRAW),
+        ("Message: What colour is its hull?", _TO_TALK),
+        ("Message: I can almost see the harbour", _TO_TALK),
+        ("Message: a lighthouse at dusk, in oils", _TO_DRAW),
+        ("Message: Give me one more of those", _TO_TALK),
+        ("Message: Could I get an image of it?", _TO_DRAW),
+        ("Message: Lovely, what a scene", _TO_TALK),
+        ("Message: My beehive needs an emblem", _TO_DRAW),
+    ],
+)
 _NONE = "none"
 _MENU = """Tools:
 find_ferries: List the ferries to a port.
@@ -159,6 +174,13 @@ class Judge:
         """The forms of reply that it asks for."""
         found = await self.ask(_MEDIA, message, _MEDIA_SCHEMA)
         return found["wants"] if found else None
+
+    async def only_talks_on(self, words: str) -> bool:
+        """Whether a message that follows a reply in words, and seems to want a picture, wants none after all."""
+        question = f"Message: {brief(words)}"
+        if question not in self._verdicts:
+            self._verdicts[question] = await ask_label(self.llm, _FOLLOW_UP, question, [_TO_DRAW, _TO_TALK]) == _TO_TALK
+        return bool(self._verdicts[question])
 
     async def tool_for(self, task: str, tools: Sequence[ToolSpec], spent: Collection[str] = ()) -> list[ToolSpec]:
         """One or none. Made to call, a small model takes any tool whose arguments it has, even the opposite one."""

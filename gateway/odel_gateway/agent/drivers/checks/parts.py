@@ -6,9 +6,10 @@ from typing import Any, Literal
 from odel_gateway.agent.drivers.retelling import request_of
 from odel_gateway.core.driver import Schema
 from odel_gateway.core.transcript import Transcript
+from odel_gateway.text.shortening import brief
 from odel_gateway.text.terms import terms
 from odel_gateway.upstream.llm import Llm
-from odel_gateway.upstream.questions import PHRASE, FewShot, ask_object, object_of
+from odel_gateway.upstream.questions import PHRASE, FewShot, ask_label, ask_object, object_of
 
 Kind = Literal["ask", "do", "write", "fact"]
 
@@ -92,6 +93,20 @@ _PROMPT = FewShot(
     "Keep their words, and add nothing.",
     [(message, {"parts": parts}) for message, parts in _EXAMPLES],
 )
+_TO_KNOW, _TO_ACT = "only to know something", "to have something done"
+_WISH = FewShot(
+    "Say whether the user wants only to know something, or to have something done.",
+    [
+        ("Message: Could you water the beds?", _TO_ACT),
+        ("Message: Could the beds be watered twice a day?", _TO_KNOW),
+        ("Message: Do I need to feed hive 3?", _TO_KNOW),
+        ("Message: Start the pump. How full is the tank?", _TO_ACT),
+        ("Message: If I booked F2, would I get a seat on deck?", _TO_KNOW),
+        ("Message: If F2 has seats, will you book one and fax Ola?", _TO_ACT),
+        ("Message: How do I cancel a crossing?", _TO_KNOW),
+        ("Message: Would you mind finding out the fare and telling the skipper?", _TO_ACT),
+    ],
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +126,10 @@ async def parts_of(llm: Llm, transcript: Transcript) -> list[Part] | None:
         return None
     parts = [part for written in found["parts"] for part in _parts_in(written)]
     if any(part.kind == "do" for part in parts):
+        # Splitting a question, a small model may go on to what it would do about the answer.
+        is_a_question = transcript.words.rstrip().endswith(tuple(_QUESTION_MARKS))
+        if is_a_question and await ask_label(llm, _WISH, request, [_TO_KNOW, _TO_ACT]) == _TO_KNOW:
+            return [part for part in parts if part.kind != "do"] or [Part("ask", brief(transcript.words))]
         # In a list of actions, one that is about telling somebody is easily mistaken for a question.
         parts = [replace(part, kind="do") if _is_mislabelled(part) else part for part in parts]
     # A small model likes to round an action off with a question of its own, such as whether there is anything else.
