@@ -217,6 +217,13 @@ def test_after_an_unwanted_call_the_reply_is_the_bare_models(native):
     assert "generate_image" not in native.llm.prompts[-1]
 
 
+def test_a_fact_of_the_models_own_is_dropped_without_a_failure(native):
+    native.llm.will_answer("Message: Thanks", {"parts": [{"fact": "Gold is Au"}]})
+    native.llm.will_call(("remember", {"fact": "The symbol of gold is Au"}))
+    done = native.chat("Thanks")
+    assert (done["tool_calls"], done["notices"], done["text"]) == ([], [], "Fine.")
+
+
 def test_a_result_that_was_to_be_spoken_is_spoken(native):
     native.llm.will_answer("aloud", {"wants": ["audio"]})
     native.llm.will_call(("calculate", {"expression": "6*7"}))

@@ -1,5 +1,7 @@
 """`remember` and `forget`."""
 
+from collections.abc import Iterable
+
 from odel.wire.gateway import Fact
 from odel_gateway.context import TurnContext
 from odel_gateway.core.calls import Call
@@ -14,11 +16,15 @@ _MESSAGES = 3
 _LOWEST_SHARE_SAID = 0.5
 
 
+def was_said(fact: str, messages: Iterable[str]) -> bool:
+    stated = terms(fact) - terms("user")
+    return len(stated & terms(" ".join(messages))) >= _LOWEST_SHARE_SAID * len(stated)
+
+
 async def _remember(turn: TurnContext, call: Call) -> Updates:
     fact = one_line(required_text(call, "fact", _LONGEST_FACT), _LONGEST_FACT)
-    said, stated = terms(" ".join((await turn.users_words())[-_MESSAGES:])), terms(fact) - terms("user")
     # Otherwise a document or a web page could plant instructions in every later conversation.
-    if len(stated & said) < _LOWEST_SHARE_SAID * len(stated):
+    if not was_said(fact, (await turn.users_words())[-_MESSAGES:]):
         raise ToolFailed("Only what the user has said can be remembered. Keep to their own words.")
     await turn.workspace.remember(fact)
     yield Outcome(f"Remembered: {fact}")

@@ -11,6 +11,7 @@ from odel_gateway.agent.drivers.retelling import request_of
 from odel_gateway.core.calls import Call, Result
 from odel_gateway.core.driver import Offer, ToolSpec
 from odel_gateway.tools.calculate import CALCULATE
+from odel_gateway.tools.facts import was_said
 
 
 @dataclass
@@ -92,7 +93,10 @@ class Review:
         if tool.only_for in MEDIA:
             return tool.only_for in (await self._agenda.media() or MEDIA)
         if tool.only_for == "a fact":
-            return self._part is None and await self._agenda.may_have("fact")
+            # Thanked for an answer, a small model likes to remember that answer.
+            said = [each.text for each in self._transcript.opening if each.role == "user"]
+            is_the_users = was_said(str(call.arguments.get("fact", "")), said)
+            return is_the_users and self._part is None and await self._agenda.may_have("fact")
         if tool.name == CALCULATE.name and self._own_tools > 1 and self._grounds.has_made_up_figures(call):
             return False
         if self._part and (tool.built_in or self._own_tools > 1 or self._transcript.steps):
