@@ -29,7 +29,7 @@ bench-deployment: $(INSTALLED)
 	for script in replicas streams kills conversations; do $(BIN)/python -um benchmarks.deployment.$$script || exit; done
 	for what in uploads turns markdown; do $(BIN)/python -um benchmarks.deployment.costs $$what || exit; done
 
-# These two need `make run` in another terminal. ARGS="--help" lists their options.
+# ARGS="--help" lists the options of these two. `make eval` needs `make run` in another terminal.
 bench: $(INSTALLED)
 	$(BIN)/python -um benchmarks.speed $(ARGS)
 

@@ -1,6 +1,7 @@
-"""Odel through /chat beside a plain float32 transformers loop and any llama-servers, taking turns.
+"""Odel through /chat beside llama-server, taking turns on the same prompts.
 
-Needs a running Odel on the OpenVINO engine, on this machine, and memory for the float32 model besides.
+It starts an Odel of its own unless one is running. It builds llama.cpp and converts Odel's model for it, once, which
+takes cmake, a C++ compiler and some minutes.
 """
 
 import argparse
@@ -8,21 +9,33 @@ import json
 import random
 import secrets
 import statistics
+import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
-from benchmarks.speed import precision, turns
+from benchmarks.speed import own_odel, precision, turns
 from benchmarks.speed.figures import spread
+from benchmarks.speed.llama_cpp import LlamaCpp
 from benchmarks.speed.plain import Plain
 from benchmarks.speed.rows import ROWS, Trial
 from benchmarks.speed.sides import OdelSide, Peer, Side
 from odel.client import Odel
+from odel.errors import Unavailable
 
 _PARAGRAPH_CHARACTERS = range(500, 1000)
 _PARAGRAPHS_SCORED = 12
-_NEED_TEXT = ("prefill", "pause", "perplexity", "documents")
-_NAMES = [*ROWS, "perplexity", "documents", "speech", "conversation"]
+_OWN_PEERS = ("Q8_0", "Q4_K_M")
+_DOCS = Path(__file__).parents[2] / "docs"
+_USUAL_ROWS = ["decoding", "prefill", "streams", "first-token", "peer-perplexity", "documents"]
+_NAMES = [*ROWS, "peer-perplexity", "perplexity", "documents", "speech", "conversation"]
+
+
+def own_paragraphs() -> list[str]:
+    """Prose from Odel's manual, so that no file need be fetched."""
+    blocks = (block for page in sorted(_DOCS.glob("*.md")) for block in page.read_text(encoding="utf-8").split("\n\n"))
+    return [" ".join(block.split()) for block in blocks if block[:1].isalpha() and 250 <= len(block) < 1000]
 
 
 def read_paragraphs(file: Path, field: str) -> list[str]:
@@ -33,7 +46,7 @@ def read_paragraphs(file: Path, field: str) -> list[str]:
 
 def compare(name: str, servers: list[Side], plain: Plain, paragraphs: list[str], options: argparse.Namespace) -> None:
     row = ROWS[name]
-    sides = [*servers, plain] if row.with_plain_loop else servers
+    sides = [*servers, plain] if row.with_plain_loop and options.plain else servers
     found: dict[str, list[float]] = {side.name: [] for side in sides}
     for _ in range(options.rounds):
         seed = secrets.randbits(32)
@@ -45,37 +58,68 @@ def compare(name: str, servers: list[Side], plain: Plain, paragraphs: list[str],
         print(f"  {side_name:16}{spread(values):28}Odel's is {odels / statistics.median(values):.2f} times this")
 
 
-def main() -> None:
+def parsed_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("make bench", description=__doc__)
+    pair: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "URL")}
     parser.add_argument("--url", help="the gateway")
-    parser.add_argument("--peer", nargs=2, action="append", default=[], metavar=("NAME", "URL"), help="a llama-server")
-    parser.add_argument("--odel", nargs=2, action="append", default=[], metavar=("NAME", "URL"), help="another Odel")
-    parser.add_argument("--rows", nargs="+", choices=_NAMES, help="by default all that can be run")
+    parser.add_argument("--peer", help="a running llama-server, in place of the two that are built", **pair)
+    parser.add_argument("--odel", help="another Odel", **pair)
+    parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2, as on a CPU without VNNI")
+    parser.add_argument("--plain", action="store_true", help="also time a float32 transformers loop")
+    parser.add_argument("--rows", nargs="+", choices=_NAMES, default=_USUAL_ROWS)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--tokens", type=int, default=128, help="the longest reply")
-    parser.add_argument("--text", type=Path, help="JSON Lines, or text with a paragraph on each line")
+    parser.add_argument("--text", type=Path, help="JSON Lines, or a paragraph on each line; by default Odel's manual")
     parser.add_argument("--field", default="context", help="the field of each JSON line that holds its text")
-    options = parser.parse_args()
-    paragraphs = read_paragraphs(options.text, options.field) if options.text else []
-    if not paragraphs and set(options.rows or []) & set(_NEED_TEXT):
-        parser.error(f"{', '.join(_NEED_TEXT)} need --text")
+    return parser.parse_args()
 
-    with ExitStack() as clients:
-        odel = clients.enter_context(Odel(options.url))
+
+def running_odel(options: argparse.Namespace, running: ExitStack) -> Odel:
+    odel = running.enter_context(Odel(options.url))
+    try:
+        odel.health()
+    except Unavailable:
+        if options.url:
+            raise
+        folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
+        stack = running.enter_context(own_odel.started(folder, {"ONEDNN_MAX_CPU_ISA": "AVX2"} if options.avx2 else {}))
+        own_odel.until_loaded(odel, stack, own_odel.NAMES)
+    else:
+        if options.avx2:
+            raise SystemExit("--avx2 must start Odel itself. Stop the one that is running.")
+    return odel
+
+
+def main() -> None:
+    options = parsed_options()
+    paragraphs = read_paragraphs(options.text, options.field) if options.text else own_paragraphs()
+    with ExitStack() as running:
+        odel = running_odel(options, running)
         llm = odel.health().services["llm"]
-        if not (llm.model and "OpenVINO" in (llm.device or "")):
+        if not (llm.model and llm.device and "OpenVINO" in llm.device):
             raise SystemExit(f"llm is not ready on OpenVINO: {llm}")
         plain = Plain(llm.model)
-        others = [OdelSide(name, clients.enter_context(Odel(url))) for name, url in options.odel]
-        servers: list[Side] = [OdelSide("Odel", odel), *others, *(Peer(*peer) for peer in options.peer)]
-        print(f"{llm.model}; median (range) of {options.rounds}\nMemory's limit: {precision.memory_limit(plain)}")
+        weights = precision.converted(plain, "int4" if "int4" in llm.device else "int8")
+        peers = [Peer(*peer) for peer in options.peer]
+        if not peers and set(options.rows) & set(ROWS):
+            llama = LlamaCpp(only_avx2=options.avx2)
+            files = {name: llama.converted(llm.model, plain.folder, name) for name in _OWN_PEERS}
+            peers = [Peer(name, running.enter_context(llama.serving(file))) for name, file in files.items()]
+        others = [OdelSide(name, running.enter_context(Odel(url))) for name, url in options.odel]
+        servers: list[Side] = [OdelSide("Odel", odel), *others, *peers]
+        print(f"{llm.model} on {llm.device}; median (range) of {options.rounds}")
+        print(f"Memory's limit: {precision.memory_limit(weights)}")
         alone: dict[str, Callable[[], Iterable[str]]] = {
-            "perplexity": lambda: [f"Perplexity: {precision.perplexity(plain, paragraphs[:_PARAGRAPHS_SCORED])}"],
+            "peer-perplexity": lambda: precision.beside_the_peer(plain, weights, paragraphs, _OWN_PEERS),
+            "perplexity": lambda: [precision.beside_float32(plain, weights, paragraphs[:_PARAGRAPHS_SCORED])],
             "documents": lambda: turns.documents(odel, paragraphs, options.rounds),
             "speech": lambda: turns.speech(odel),
             "conversation": lambda: turns.conversation(odel, options.tokens),
         }
-        for name in options.rows or [name for name in _NAMES if paragraphs or name not in _NEED_TEXT]:
+        # The system message is then in every side's cache, as it is after a first message.
+        for side in servers:
+            Trial(side, plain, paragraphs, 1, random.Random()).ask("Hello")
+        for name in options.rows:
             if name in ROWS:
                 compare(name, servers, plain, paragraphs, options)
             else:

@@ -34,6 +34,11 @@ class Plain:
     def tokens_of(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
+    def chunks(self, text: str, size: int) -> list[list[int]]:
+        """Each starts with the opening token, if the model has one."""
+        opening, tokens = self._tokenizer.encode(""), self._tokenizer.encode(text, verbose=False)
+        return [opening + tokens[start + len(opening) : start + size] for start in range(0, len(tokens), size)]
+
     def cut(self, text: str, tokens: int) -> str:
         return str(self._tokenizer.decode(self.tokens_of(text)[:tokens]))
 

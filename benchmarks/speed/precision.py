@@ -1,12 +1,16 @@
-"""What int8 costs in quality, and the limit that memory sets on its speed."""
+"""What compressed weights cost in quality, and the limit that memory sets on their speed."""
 
 import math
+import re
 import statistics
+import tempfile
 import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import torch
 
+from benchmarks.speed.llama_cpp import LlamaCpp
 from benchmarks.speed.plain import Plain
 from odel.settings import SharedSettings
 from odel_llm.batching.network import Reading
@@ -15,34 +19,55 @@ from odel_llm.ov.conversion import converted_model
 from odel_llm.ov.network import OpenVinoNetwork
 
 _TOKENS_IN_A_PASS = 8
+_CHUNKS, _CHUNK_TOKENS = 4, 512
 
 
-def perplexity(plain: Plain, paragraphs: list[str]) -> str:
+def converted(plain: Plain, precision: str) -> Path:
+    return converted_model(plain.model_name, plain.folder, precision, SharedSettings().cache_dir, None, lambda _: None)
+
+
+def beside_float32(plain: Plain, weights: Path, paragraphs: list[str]) -> str:
     request = plain.prompt("Write a paragraph for an encyclopedia.")
     texts = [(request + plain.tokens_of(text), len(request)) for text in paragraphs]
     exact = [score for tokens, start in texts for score in plain.log_probs(tokens, start)]
-    full, int8 = (math.exp(-statistics.fmean(scores)) for scores in (exact, _int8_log_probs(_converted(plain), texts)))
-    return f"over {len(exact):,} tokens, float32 {full:.3f} and int8 {int8:.3f} ({int8 / full - 1:+.2%})"
+    full, own = _perplexity(exact), _perplexity(_log_probs(weights, texts))
+    return f"Perplexity over {len(exact):,} tokens: float32 {full:.3f} and Odel {own:.3f} ({own / full - 1:+.2%})"
 
 
-def memory_limit(plain: Plain) -> str:
+def beside_the_peer(plain: Plain, weights: Path, paragraphs: list[str], precisions: Iterable[str]) -> Iterator[str]:
+    """On the very tokens that llama-perplexity scores: the second half of each chunk."""
+    text = plain.cut("\n\n".join(paragraphs[:200]), (_CHUNKS + 1) * _CHUNK_TOKENS)
+    texts = [(chunk, _CHUNK_TOKENS // 2 + 1) for chunk in plain.chunks(text, _CHUNK_TOKENS)[:_CHUNKS]]
+    yield f"Perplexity\n  {'Odel':16}{_perplexity(_log_probs(weights, texts)):.3f}"
+    llama, options = LlamaCpp(), ["-c", str(_CHUNK_TOKENS), "--chunks", str(_CHUNKS), "--no-escape"]
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        print(text, file=file, flush=True)
+        for name in precisions:
+            model = llama.converted(plain.model_name, plain.folder, name)
+            (found,) = re.findall(
+                r"PPL = ([\d.]+)", llama.run("llama-perplexity", "-m", model, "-f", file.name, *options)
+            )
+            yield f"  {name:16}{float(found):.3f}"
+
+
+def memory_limit(weights: Path) -> str:
     """Each token reads all the weights once. The speed is that of reading a gigabyte on all cores."""
     block, rates = torch.ones(2**28), []
     for _ in range(5):
         began = time.perf_counter()
         block.sum()
         rates.append(block.nbytes / (time.perf_counter() - began))
-    limit = max(rates) / (_converted(plain) / "openvino_model.bin").stat().st_size
-    return f"{limit:.2f} tokens a second in int8, at {max(rates) / 1e9:.1f} GB/s"
+    limit = max(rates) / (weights / "openvino_model.bin").stat().st_size
+    return f"{limit:.2f} passes a second, at {max(rates) / 1e9:.1f} GB/s"
 
 
-def _converted(plain: Plain) -> Path:
-    return converted_model(plain.model_name, plain.folder, "int8", SharedSettings().cache_dir, None, print)
+def _perplexity(log_probs: list[float]) -> float:
+    return math.exp(-statistics.fmean(log_probs))
 
 
-def _int8_log_probs(converted: Path, texts: list[tuple[list[int], int]]) -> list[float]:
+def _log_probs(weights: Path, texts: list[tuple[list[int], int]]) -> list[float]:
     """From the network as the service opens it, 8-bit cache included, a few tokens in a pass as in a reply."""
-    network, found = OpenVinoNetwork(converted, lambda _: 2048), []
+    network, found = OpenVinoNetwork(weights, lambda _: 2048), []
     for tokens, start in texts:
         network.read([Reading(context := Context(), tokens[: start - 1])])
         for place in range(start, len(tokens), _TOKENS_IN_A_PASS):

@@ -5,39 +5,23 @@ It starts an Odel of its own, without imagegen, on the usual ports.
 
 import argparse
 import io
-import os
-import signal
 import subprocess
-import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 from PIL import Image
 
 from benchmarks.speed.figures import spread
+from benchmarks.speed.own_odel import NAMES, started, until_loaded
 from odel.client import Odel
-from odel.errors import Unavailable
-from odel.services import SERVICES
-
-_POLL_S = 0.25
 
 
 def gigabytes(stack: subprocess.Popen[bytes]) -> float:
     """Shared pages are counted once."""
     process = psutil.Process(stack.pid)
     return sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)]) / 1e9
-
-
-def until_loaded(odel: Odel, stack: subprocess.Popen[bytes], names: list[str]) -> None:
-    while stack.poll() is None:
-        with suppress(Unavailable):
-            if all(odel.health().services[name].status == "ready" for name in names):
-                return
-        time.sleep(_POLL_S)
-    raise SystemExit("`odel up` ended. Is another Odel running?")
 
 
 def use_every_model(odel: Odel, folder: Path) -> None:
@@ -51,20 +35,15 @@ def use_every_model(odel: Odel, folder: Path) -> None:
 
 
 def measure(folder: Path) -> dict[str, float]:
-    names: list[str] = [name for name in SERVICES if name != "imagegen"]
-    settings = {"ODEL_DATA_DIR": str(folder / "data"), "ODEL_SERVICES": ",".join(names)}
-    began, command = time.perf_counter(), [sys.executable, "-m", "odel", "up"]
-    with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL) as stack, Odel() as odel:
-        try:
-            until_loaded(odel, stack, ["llm"])
-            odel.chat("Why is the sky blue?", max_tokens=1)
-            found = {"First reply, s": time.perf_counter() - began}
-            until_loaded(odel, stack, names)
-            found |= {"Every service ready, s": time.perf_counter() - began, "Memory at rest, GB": gigabytes(stack)}
-            use_every_model(odel, folder)
-            return found | {"Memory once every model has worked, GB": gigabytes(stack)}
-        finally:
-            stack.send_signal(signal.SIGTERM)
+    began = time.perf_counter()
+    with started(folder) as stack, Odel() as odel:
+        until_loaded(odel, stack, ["llm"])
+        odel.chat("Why is the sky blue?", max_tokens=1)
+        found = {"First reply, s": time.perf_counter() - began}
+        until_loaded(odel, stack, NAMES)
+        found |= {"Every service ready, s": time.perf_counter() - began, "Memory at rest, GB": gigabytes(stack)}
+        use_every_model(odel, folder)
+        return found | {"Memory once every model has worked, GB": gigabytes(stack)}
 
 
 def main() -> None:

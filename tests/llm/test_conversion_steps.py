@@ -4,7 +4,7 @@ import pytest
 import uv
 
 from odel.errors import Unavailable
-from odel_llm.ov.steps import run_step
+from odel_llm.steps import run_step
 
 WRAPPED = """
 import json

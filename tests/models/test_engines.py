@@ -19,7 +19,7 @@ from odel_llm.batching.network import Reading
 from odel_llm.loader import load
 from odel_llm.ov.blocks import Context
 from odel_llm.ov.network import OpenVinoNetwork
-from odel_llm.ov.saved_prefixes import SavedPrefixes
+from odel_llm.saved_prefixes import SavedPrefixes
 from odel_llm.settings import LlmSettings
 from tests.support.checkpoints import gemma
 

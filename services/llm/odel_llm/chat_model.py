@@ -63,6 +63,7 @@ class ChatModel:
             schema=schema,
             calls=self._call_rules(request),
             fixed_tokens=self._fixed_tokens(request, prompt),
+            message=next((message.text for message in reversed(request.messages) if message.role == "user"), ""),
         )
 
     def complete(self, generation: Generation, request: CompletionRequest, job: JobContext[str | Delta]) -> Generated:

@@ -33,6 +33,8 @@ class Generation:
     calls: CallRules | None = None
     fixed_tokens: int = 0
     """So many at the prompt's start hold nothing of a user's, and may be kept on disk."""
+    message: str = ""
+    """The user's last one, for a draft model that cannot read `prompt`."""
 
     @property
     def greedy(self) -> bool:

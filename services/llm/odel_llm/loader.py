@@ -6,7 +6,7 @@ from pathlib import Path
 
 from transformers import AutoTokenizer, TokenizersBackend
 
-from odel.errors import BadSetting, Unavailable, first_line
+from odel.errors import Unavailable, first_line
 from odel.models.choice import choose_model
 from odel.models.devices import pick_device
 from odel.models.progress import Report
@@ -15,6 +15,7 @@ from odel.serving.loading import Loaded
 from odel.wire.llm import CompletionRequest, Message, ResponseFormat
 from odel_llm import runtimes
 from odel_llm.chat_model import ChatModel
+from odel_llm.engine_choice import EngineName, engines_to_try
 from odel_llm.prompting import Prompter
 from odel_llm.settings import LlmSettings
 
@@ -27,10 +28,10 @@ def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
     tokenizer = _tokenizer(settings, choice.found[0])
     Prompter(tokenizer)  # Refuses a model without a chat template before minutes go into converting it.
     device = pick_device(settings.device)
-    if device == "cpu":
-        # Four-bit weights that a profile chose were meant for a GPU, and would rule out the fast engine here.
+    if device == "cpu" and settings.quantization == "nf4":
+        # If a profile chose these weights, they were meant for a GPU.
         settings = settings.model_copy(update={"quantization": requested.quantization})
-    opened = _open(settings, device, choice.found, tokenizer, report)
+    opened = _open(settings, engines_to_try(settings, requested, device), device, choice.found[0], tokenizer, report)
     model = ChatModel(
         opened.engine,
         tokenizer,
@@ -43,7 +44,7 @@ def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
     # On a GPU, the profile has taken it already if it fits.
     suggests_gemma = choice.fallback_reason and "gemma" not in settings.model and not device.startswith("cuda")
     gemma_remark = _UNGATED_GEMMA if suggests_gemma else None
-    detail = " ".join(filter(None, [choice.fallback_reason, gemma_remark, opened.remark]))
+    detail = " ".join(filter(None, [choice.fallback_reason, gemma_remark, *opened.remarks]))
     engine, has_tool_format = opened.engine, model.prompter.family is not None
     return Loaded(model, settings.model, engine.device, detail or None, engine.close, has_tool_format)
 
@@ -62,28 +63,29 @@ def _tokenizer(settings: LlmSettings, path: Path) -> TokenizersBackend:
 
 
 def _open(
-    settings: LlmSettings, device: str, paths: list[Path], tokenizer: TokenizersBackend, report: Report
+    settings: LlmSettings,
+    engines: list[EngineName],
+    device: str,
+    path: Path,
+    tokenizer: TokenizersBackend,
+    report: Report,
 ) -> runtimes.Opened:
-    if settings.is_gguf:
-        if settings.engine != "auto" or settings.quantization != "none":
-            raise BadSetting(
-                "A GGUF file runs as it is, in llama.cpp. Unset ODEL_LLM_ENGINE and ODEL_LLM_QUANTIZATION."
-            )
-        report(f"loading {paths[0].name}")
-        return runtimes.in_llama_cpp(settings, paths[0], tokenizer)
-    if settings.quantization == "int4" and settings.engine == "transformers":
-        raise BadSetting("int4 is for the OpenVINO engine. With transformers, set ODEL_LLM_QUANTIZATION=nf4.")
-    remark = None
-    demands_openvino = settings.engine == "openvino" or settings.quantization == "int4"
-    if demands_openvino or (settings.engine == "auto" and device == "cpu" and settings.quantization == "none"):
-        try:
-            return runtimes.in_openvino(settings, paths, tokenizer, report)
-        except Unavailable as error:
-            if demands_openvino:
-                raise
-            remark = f"{error.message} The slower transformers engine runs instead."
-    report(f"loading {settings.model}")
-    return replace(runtimes.in_transformers(settings, paths[0], tokenizer, device), remark=remark)
+    """With the first of `engines` that works."""
+    engine, *others = engines
+    try:
+        if engine == "llama.cpp":
+            return runtimes.in_llama_cpp(settings, path, tokenizer, report)
+        if engine == "openvino":
+            return runtimes.in_openvino(settings, path, tokenizer, report)
+    except Unavailable as error:
+        if not others:
+            raise
+        failure = error.message
+    else:
+        report(f"loading {settings.model}")
+        return runtimes.in_transformers(settings, path, tokenizer, device)
+    opened = _open(settings, others, device, path, tokenizer, report)
+    return replace(opened, remarks=[f"{failure} The slower {others[0]} engine runs instead.", *opened.remarks])
 
 
 def _warm_up(model: ChatModel) -> None:

@@ -1,18 +1,28 @@
 """Opening a model in each of the runtimes. Each is imported only when it is wanted, since that takes seconds."""
 
 import importlib.util
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from transformers import AutoConfig, AutoTokenizer, GenerationConfig, TokenizersBackend
 
-from odel.errors import BadSetting, Unavailable
+from odel.errors import Unavailable
+from odel.models.derived import convert_once
+from odel.models.download import Download
+from odel.models.hub import ModelOutOfReach, fetch_model
 from odel.models.progress import Report
+from odel_llm.batching.draft import Draft
 from odel_llm.batching.engine import BatchingEngine, cause_of
+from odel_llm.batching.translated_draft import TranslatedDraft
 from odel_llm.engine import Engine
+from odel_llm.llama.conversion import converted_file
 from odel_llm.ov.blocks import BLOCK_TOKENS
 from odel_llm.ov.conversion import converted_model
+from odel_llm.processor import has_llama_cpp
+from odel_llm.prompting import Prompter
 from odel_llm.settings import LlmSettings
 
 # OpenVINO's paged attention is one fused operation, with no place for a cap on the scores.
@@ -27,7 +37,7 @@ class Opened:
     engine: Engine
     context_length: int
     stop_tokens: Sequence[int]
-    remark: str | None = None
+    remarks: Sequence[str] = ()
 
 
 def in_transformers(settings: LlmSettings, folder: Path, tokenizer: TokenizersBackend, device: str) -> Opened:
@@ -37,51 +47,93 @@ def in_transformers(settings: LlmSettings, folder: Path, tokenizer: TokenizersBa
     return Opened(engine, _context_length(settings, folder), _stop_tokens(folder))
 
 
-def in_openvino(settings: LlmSettings, folders: list[Path], tokenizer: TokenizersBackend, report: Report) -> Opened:
-    """The second folder, if there is one, holds the draft model."""
+def in_openvino(settings: LlmSettings, folder: Path, tokenizer: TokenizersBackend, report: Report) -> Opened:
     if importlib.util.find_spec("openvino") is None:
         raise Unavailable("OpenVINO is not installed on this platform.")
     from odel_llm.ov.network import OpenVinoNetwork
 
-    if len(folders) > 1 and AutoTokenizer.from_pretrained(folders[1]).get_vocab() != tokenizer.get_vocab():
-        raise BadSetting(f"{settings.draft} has another vocabulary than {settings.model}. Change ODEL_LLM_DRAFT.")
-    # A draft model is small already, and fewer bits would spoil its guesses.
-    precisions = ["int4" if settings.quantization == "int4" else "int8", "int8"]
-    converted = [
-        converted_model(download.name, folder, precision, settings.shared.cache_dir, settings.converter_dir, report)
-        for download, folder, precision in zip(settings.downloads(), folders, precisions, strict=False)
-    ]
+    converted, remarks = openvino_weights(settings, folder, tokenizer, report), []
+    try:
+        open_draft = _prepared_draft(settings, tokenizer, report)
+    except ModelOutOfReach as error:
+        open_draft, remarks = None, [f"It runs more slowly without its draft model. {error.message}"]
     report(f"loading {settings.model}")
     try:
-        network = OpenVinoNetwork(converted[0], settings.tokens_to_cache)
-        cache_tokens = network.cache.capacity * BLOCK_TOKENS
-        draft = OpenVinoNetwork(converted[1], lambda _: cache_tokens) if len(converted) > 1 else None
+        # Much of opening a model takes one core alone.
+        with ThreadPoolExecutor(1) as pool:
+            opening = pool.submit(OpenVinoNetwork, converted, settings.tokens_to_cache)
+            draft, context_length = open_draft() if open_draft else None, _context_length(settings, folder)
+            network = opening.result()
     except RuntimeError as error:
         raise Unavailable(f"OpenVINO cannot load the model: {cause_of(error)}.") from error
-    is_capped = getattr(AutoConfig.from_pretrained(folders[0]).get_text_config(), "attn_logit_softcapping", None)
-    return Opened(
-        BatchingEngine(f"cpu (OpenVINO {precisions[0]})", network, draft, tokenizer),
-        min(_context_length(settings, folders[0]), cache_tokens - 2 * BLOCK_TOKENS),
-        _stop_tokens(folders[0]),
-        _UNCAPPED if is_capped else None,
-    )
+    if getattr(AutoConfig.from_pretrained(folder).get_text_config(), "attn_logit_softcapping", None):
+        remarks.append(_UNCAPPED)
+    context_length = min(context_length, (network.cache.capacity - 2) * BLOCK_TOKENS)
+    device = f"cpu (OpenVINO {'int4' if settings.quantization == 'int4' else 'int8'})"
+    return Opened(BatchingEngine(device, network, draft, tokenizer), context_length, _stop_tokens(folder), remarks)
 
 
-def in_llama_cpp(settings: LlmSettings, file: Path, tokenizer: TokenizersBackend) -> Opened:
-    if importlib.util.find_spec("llama_cpp") is None:
-        raise Unavailable("A GGUF file needs llama.cpp. Install Odel's 'gguf' extra, which takes a C++ compiler.")
+def openvino_weights(settings: LlmSettings, folder: Path, tokenizer: TokenizersBackend, report: Report) -> Path:
+    """The folder of the converted model. Four bits are made from eight."""
+    cache = settings.shared.cache_dir
+
+    def in_int8() -> Path:
+        return converted_model(settings.model, folder, cache, settings.converter_dir, report)
+
+    def to_int4(target: Path) -> None:
+        from odel_llm.ov.int4 import compress
+
+        try:
+            compress(in_int8(), target, Prompter(tokenizer), report)
+        except RuntimeError as error:
+            raise Unavailable(f"OpenVINO cannot calibrate the model: {cause_of(error)}.") from error
+
+    if settings.quantization == "int4":
+        return convert_once(settings.model, folder, cache / "openvino-int4", to_int4)
+    return in_int8()
+
+
+def in_llama_cpp(settings: LlmSettings, path: Path, tokenizer: TokenizersBackend, report: Report) -> Opened:
+    """`path` is a GGUF file, or a checkpoint to make one from."""
+    if not has_llama_cpp():
+        raise Unavailable("llama.cpp is not installed. Install Odel's 'gguf' extra, which takes a C++ compiler.")
     from odel_llm.llama.network import LlamaNetwork
 
+    logging.getLogger("llama-cpp-python").setLevel(logging.ERROR)
+    cache, runtime = settings.shared.cache_dir, "llama.cpp"
+    if not settings.is_gguf:
+        precision = "Q4_K_M" if settings.quantization == "int4" else "Q8_0"
+        path, runtime = converted_file(settings.model, path, precision, cache, report), f"llama.cpp {precision}"
+    report(f"loading {settings.model}")
     try:
-        network = LlamaNetwork(file, settings.tokens_to_cache, may_use_gpu=settings.device != "cpu")
+        network = LlamaNetwork(
+            path, settings.tokens_to_cache, cache / "gguf-prefixes", may_use_gpu=settings.device != "cpu"
+        )
     except RuntimeError as error:
-        raise Unavailable(f"llama.cpp cannot load {file.name}: {error}.") from error
+        raise Unavailable(f"llama.cpp cannot load {path.name}: {error}.") from error
     return Opened(
-        BatchingEngine(f"{'gpu' if network.on_gpu else 'cpu'} (llama.cpp)", network, None, tokenizer),
+        BatchingEngine(f"{'gpu' if network.on_gpu else 'cpu'} ({runtime})", network, None, tokenizer),
         min(settings.context_length, network.context_length, network.cache.capacity),
         network.stop_tokens,
-        None if settings.draft == "none" else "ODEL_LLM_DRAFT is not used with a GGUF file.",
     )
+
+
+def _prepared_draft(settings: LlmSettings, tokenizer: TokenizersBackend, report: Report) -> Callable[[], Draft] | None:
+    """What opens it, once it is downloaded and converted. It keeps eight bits, since fewer would spoil its guesses."""
+    from odel_llm.ov.network import OpenVinoNetwork
+
+    if settings.draft == "none":
+        return None
+    folder = fetch_model(Download(settings.draft), report)
+    converted = converted_model(settings.draft, folder, settings.shared.cache_dir, settings.converter_dir, report)
+
+    def open_draft() -> Draft:
+        # It is used for one or two replies at a time, so one context is room enough.
+        network = OpenVinoNetwork(converted, lambda _: settings.context_length + 2 * BLOCK_TOKENS)
+        own = AutoTokenizer.from_pretrained(folder)
+        return Draft(network) if own.get_vocab() == tokenizer.get_vocab() else TranslatedDraft(network, own, tokenizer)
+
+    return open_draft
 
 
 def _context_length(settings: LlmSettings, folder: Path) -> int:

@@ -19,11 +19,11 @@ class LlmSettings(ServiceSettings):
     model_config = SettingsConfigDict(env_prefix="ODEL_LLM_")
     service = "llm"
 
-    engine: Literal["auto", "openvino", "transformers"] = "auto"
+    engine: Literal["auto", "openvino", "llama.cpp", "transformers"] = "auto"
     quantization: Literal["none", "nf4", "int4"] = "none"
-    """nf4 is for the transformers engine. int4 is for OpenVINO, which otherwise runs int8."""
+    """nf4 is for the transformers engine. int4 is for the other two, which otherwise run eight bits."""
     draft: str = "none"
-    """A far smaller model with the same vocabulary, whose guesses speed up the OpenVINO engine."""
+    """A far smaller model whose guesses speed up the OpenVINO engine."""
     context_length: int = Field(8192, ge=128)
     """An upper limit; the model's own may be lower."""
     cache_tokens: int | None = Field(None, ge=256)
@@ -37,6 +37,10 @@ class LlmSettings(ServiceSettings):
     def is_gguf(self) -> bool:
         return self.model.lower().endswith(".gguf")
 
+    @property
+    def _may_use_openvino(self) -> bool:
+        return self.engine in ("auto", "openvino") and not self.is_gguf
+
     def tokens_to_cache(self, token_bytes: float) -> int:
         """Enough for one whole context, and no more than every stream could fill."""
         affordable = int(_CACHE_SHARE * usable_memory() / token_bytes)
@@ -44,13 +48,17 @@ class LlmSettings(ServiceSettings):
         return self.cache_tokens or max(least, min(affordable, self.max_streams * self.context_length))
 
     def downloads(self) -> list[Download]:
-        if self.is_gguf:
-            return [Download(self.model, files=())]
-        drafts = self.draft != "none" and self.engine != "transformers"
-        return [*super().downloads(), *([Download(self.draft)] if drafts else [])]
+        return [Download(self.model, files=())] if self.is_gguf else super().downloads()
+
+    def optional_downloads(self) -> list[Download]:
+        return [Download(self.draft)] if self.draft != "none" and self._may_use_openvino else []
 
     def install_tools(self, report: Report) -> None:
-        if self.engine != "transformers" and not self.is_gguf and importlib.util.find_spec("openvino"):
+        if self.engine in ("auto", "llama.cpp") and not self.is_gguf and importlib.util.find_spec("llama_cpp"):
+            from odel_llm.llama.conversion import llama_cpp_source
+
+            llama_cpp_source(self.shared.cache_dir, report)
+        if self._may_use_openvino and importlib.util.find_spec("openvino"):
             from odel_llm.ov.conversion import install_converter
 
             install_converter(self.converter_dir or self.shared.cache_dir, report)

@@ -5,6 +5,7 @@ from collections import deque
 import numpy as np
 
 from odel.errors import OdelError, Unavailable
+from odel_llm.batching.draft import Draft
 from odel_llm.batching.network import Network, Reading
 from odel_llm.batching.request import Request
 from odel_llm.batching.speculation import guess
@@ -20,7 +21,7 @@ def lost(reason: str) -> OdelError:
 
 
 class Batcher:
-    def __init__(self, network: Network, draft: Network | None) -> None:
+    def __init__(self, network: Network, draft: Draft | None) -> None:
         self._network = network
         self._draft = draft
         self._waiting: deque[Request] = deque()
@@ -34,8 +35,6 @@ class Batcher:
         if self._room_for(request) > self._network.cache.capacity:
             return request.outbox.put(lost("it does not fit the cache"))
         request.context = self._network.cache.new_context()
-        if self._draft:
-            request.draft_context = self._draft.cache.new_context()
         self._waiting.append(request)
 
     def step(self) -> None:
@@ -60,8 +59,9 @@ class Batcher:
         for request in self._running:
             request.outbox.put(lost(reason))
         self._running.clear()
-        for network in filter(None, [self._network, self._draft]):
-            network.forget()
+        self._network.forget()
+        if self._draft:
+            self._draft.forget()
 
     def _admit(self) -> None:
         """In order of arrival, while each one's longest reply fits: a full cache would cut a reply short."""
@@ -96,17 +96,17 @@ class Batcher:
 
     def _write(self, request: Request, logits: np.ndarray, guessed: list[int]) -> None:
         """The scores after a guess count only if the model, left to itself, makes that same choice."""
-        is_first = not request.written
+        written = request.written
         for scores, expected in zip(logits, [*guessed, None], strict=True):
             request.tokens.append(token := request.sampler.choose(scores))
             request.outbox.put(token)
             if token != expected:
                 break
-        if is_first and request.generation.fixed_tokens:
+        if not written and request.generation.fixed_tokens:
             self._network.save(request.context, request.generation.fixed_tokens)
         self._network.cache.cut(request.context, len(request.tokens) - 1)
         if self._draft:
-            self._draft.cache.cut(request.draft_context, len(request.tokens) - 1)
+            self._draft.hear_verdict(request, request.written - written - 1)
         if not request.tokens_left:
             self._end(request)
 
@@ -114,5 +114,5 @@ class Batcher:
         self._running.remove(request)
         self._network.cache.release(request.context)
         if self._draft:
-            self._draft.cache.release(request.draft_context)
+            self._draft.release(request)
         request.outbox.put(None)

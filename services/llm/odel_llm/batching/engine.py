@@ -9,6 +9,7 @@ from transformers import PreTrainedTokenizerBase
 
 from odel.errors import OdelError
 from odel_llm.batching.batcher import Batcher
+from odel_llm.batching.draft import Draft
 from odel_llm.batching.network import Network
 from odel_llm.batching.request import Request
 from odel_llm.engine import Generation
@@ -20,9 +21,7 @@ _CANCEL_POLL_S = 0.02
 
 
 class BatchingEngine:
-    def __init__(
-        self, device: str, network: Network, draft: Network | None, tokenizer: PreTrainedTokenizerBase
-    ) -> None:
+    def __init__(self, device: str, network: Network, draft: Draft | None, tokenizer: PreTrainedTokenizerBase) -> None:
         self.device = device
         self._samplers = Samplers(tokenizer, network.vocabulary_size)
         self._arrivals: queue.SimpleQueue[Request | None] = queue.SimpleQueue()

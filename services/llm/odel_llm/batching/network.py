@@ -44,6 +44,8 @@ class Network(Protocol):
     vocabulary_size: int
     cheap_tokens: int
     """How many a pass can hold before arithmetic, and not memory, sets its pace."""
+    token_cost: float
+    """The share that one more of those adds to the time of a pass."""
     tokens_as_large_as_weights: float
     """The length of a text whose keys and values take as long to read as the weights."""
 

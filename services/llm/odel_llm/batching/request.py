@@ -14,7 +14,6 @@ class Request:
         self.sampler = sampler
         self.tokens = list(generation.prompt)
         self.context: Sized = ()
-        self.draft_context: Sized = ()
         self.outbox: queue.SimpleQueue[int | OdelError | None] = queue.SimpleQueue()
         """Tokens, and at the end None or what went wrong."""
         self.abandoned = False

@@ -1,6 +1,6 @@
 """A GGUF file in llama.cpp: one pass reads new tokens of any number of texts."""
 
-import logging
+import ctypes
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,11 +11,13 @@ import psutil
 
 from odel_llm.batching.network import Reading
 from odel_llm.llama.sequences import Context, Sequences
+from odel_llm.saved_prefixes import SavedPrefixes
 
 _SEQUENCES = 64
 _MOST_TOKENS_IN_A_PASS = 512
 _NO_ROOM = 1
 _ALL_LAYERS = -1
+_BYTES = ctypes.POINTER(ctypes.c_uint8)
 # Keys and values, each of 16 bits.
 _BYTES_OF_A_DIMENSION = 4
 
@@ -24,12 +26,11 @@ class LlamaNetwork:
     # Unlike OpenVINO, it reads the cache as it lies, whether for one token or for several.
     tokens_as_large_as_weights = math.inf
 
-    def __init__(self, file: Path, cache_tokens: Callable[[float], int], *, may_use_gpu: bool) -> None:
+    def __init__(self, file: Path, cache_tokens: Callable[[float], int], prefixes: Path, *, may_use_gpu: bool) -> None:
         """`cache_tokens` is told how many bytes a token takes."""
-        logging.getLogger("llama-cpp-python").setLevel(logging.ERROR)
         llama_cpp.llama_backend_init()
         self.on_gpu = may_use_gpu and bool(llama_cpp.llama_supports_gpu_offload())
-        self.cheap_tokens = 16 if self.on_gpu else 4
+        self.cheap_tokens, self.token_cost = (16, 0.05) if self.on_gpu else (4, 0.55)
         loading = llama_cpp.llama_model_default_params()
         loading.n_gpu_layers = _ALL_LAYERS if self.on_gpu else 0
         model = llama_cpp.llama_model_load_from_file(bytes(file), loading)
@@ -58,6 +59,8 @@ class LlamaNetwork:
         self._memory = llama_cpp.llama_get_memory(self._runtime)
         self._batch = llama_cpp.llama_batch_init(_MOST_TOKENS_IN_A_PASS, 0, 1)
         self.cache = Sequences(running.n_ctx, _SEQUENCES, self)
+        layout = [llama_cpp.__version__, self.on_gpu, str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns]
+        self._saved = SavedPrefixes(prefixes, repr(layout))
 
     def read(self, readings: Sequence[Reading]) -> list[np.ndarray]:
         batch, rows = self._batch, []
@@ -89,10 +92,22 @@ class LlamaNetwork:
         llama_cpp.llama_memory_seq_rm(self._memory, sequence, start, -1)
 
     def save(self, context: Context, length: int) -> None:
-        """Nothing is kept across a restart."""
+        """llama.cpp writes a sequence whole, so the start is first shared with one of its own."""
+        if not self._saved.has(tokens := context.tokens[:length]):
+            self.cache.resume(start := Context(), tokens)
+            state = np.empty(llama_cpp.llama_state_seq_get_size(self._runtime, start.sequence), np.uint8)
+            llama_cpp.llama_state_seq_get_data(self._runtime, state.ctypes.data_as(_BYTES), len(state), start.sequence)
+            self.cache.release(start)
+            self._saved.write(tokens, [state])
 
     def restore(self, tokens: list[int]) -> None:
-        """Nothing is kept across a restart."""
+        if self.cache.known(tokens) < len(tokens) and (saved := self._saved.read(tokens)):
+            sequence, state = self.cache.extend(start := Context(), tokens), saved[0].ctypes.data_as(_BYTES)
+            while not llama_cpp.llama_state_seq_set_data(self._runtime, state, len(saved[0]), sequence):
+                if not self.cache.evict():
+                    self.cache.cut(start, 0)
+                    break
+            self.cache.release(start)
 
     def _logits(self, row: int) -> np.ndarray:
         return np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(self._runtime, row), (self.vocabulary_size,))

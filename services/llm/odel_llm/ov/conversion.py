@@ -16,8 +16,8 @@ import uv
 from odel.models.derived import build_once, convert_once
 from odel.models.disk import require_space
 from odel.models.progress import Report
-from odel_llm.ov.steps import run_step
 from odel_llm.ov.text_checkpoint import read_config, stage
+from odel_llm.steps import run_step
 
 _REQUIREMENTS = Path(__file__).with_name("converter-requirements.txt")
 # The converter takes Gemma 4 only with this release, and Gemma 2 and 3 only with the one in its requirements.
@@ -47,9 +47,7 @@ def _install(requirements: list[str], parent: Path, report: Report) -> Path:
     return build_once(parent / f"converter-{identity}", install)
 
 
-def converted_model(
-    name: str, source: Path, precision: str, cache: Path, converter_dir: Path | None, report: Report
-) -> Path:
+def converted_model(name: str, source: Path, cache: Path, converter_dir: Path | None, report: Report) -> Path:
     def convert(folder: Path) -> None:
         usual, for_gemma_4 = install_converter(converter_dir or cache, report)
         libraries = [for_gemma_4, usual] if read_config(source)["model_type"].startswith("gemma4") else [usual]
@@ -57,9 +55,9 @@ def converted_model(
         scratch = folder / "scratch"
         stage(source, scratch / "checkpoint")
         environment = {"PYTHONPATH": os.pathsep.join(map(str, libraries)), "TMPDIR": str(scratch)}
-        command = [sys.executable, "-P", str(_EXPORT_SCRIPT), str(scratch / "checkpoint"), str(folder), precision]
+        command = [sys.executable, "-P", str(_EXPORT_SCRIPT), str(scratch / "checkpoint"), str(folder)]
         environment["HF_HUB_OFFLINE"] = "1"
-        run_step(command, environment, f"converting {name} to {precision}, once", folder.with_suffix(".log"), report)
+        run_step(command, environment, f"converting {name} to int8, once", folder.with_suffix(".log"), report)
         shutil.rmtree(scratch)
 
-    return convert_once(name, source, cache / f"openvino-{precision}", convert)
+    return convert_once(name, source, cache / "openvino-int8", convert)

@@ -1,4 +1,4 @@
-"""A script, run with the converter's libraries first on the path: export.py CHECKPOINT OUTPUT PRECISION"""
+"""A script, run with the converter's libraries first on the path: export.py CHECKPOINT OUTPUT"""
 
 import os
 import re
@@ -7,8 +7,6 @@ from importlib.metadata import distributions, packages_distributions
 
 # What scripts/pin.sh leaves out of the converter's requirements.
 SHARED = re.compile(r"nvidia[-_].*|cuda[-_].*|torch|openvino.*")
-# AWQ without data takes seconds. With data, or with scale estimation, a laptop would calibrate for an hour.
-_INT4 = ["--group-size", "64", "--group-size-fallback", "adjust", "--ratio", "1.0", "--awq"]
 
 
 def hide_the_services_libraries() -> None:
@@ -36,11 +34,10 @@ def allow_gemma_4_as_text() -> None:
     config.MAX_TRANSFORMERS_VERSION = "5.5"
 
 
-def export(source: str, output: str, precision: str) -> None:
+def export(source: str, output: str) -> None:
     from optimum.commands.optimum_cli import main
 
-    options = ["--model", source, "--task", "text-generation-with-past", "--weight-format", precision]
-    options += _INT4 if precision == "int4" else []
+    options = ["--model", source, "--task", "text-generation-with-past", "--weight-format", "int8"]
     sys.argv[1:] = ["export", "openvino", *options, "--disable-convert-tokenizer", output]
     main()
 

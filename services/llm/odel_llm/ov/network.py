@@ -8,21 +8,23 @@ from typing import Any
 
 import numpy as np
 import openvino
-import torch
 from openvino import opset13
 from openvino._offline_transformations import paged_attention_transformation
 
 from odel.memory import release_freed_memory, release_mapped_file
 from odel_llm.batching.network import Reading
 from odel_llm.ov.blocks import BLOCK_TOKENS, BlockTree, Context
-from odel_llm.ov.saved_prefixes import SavedPrefixes
+from odel_llm.processor import has_vnni, is_x86
+from odel_llm.saved_prefixes import SavedPrefixes
 
+# So many inputs share a scale. Weights in smaller groups than the activations' would lose the quick kernels.
+GROUP = 128
 _CACHES = ("key_cache.", "value_cache.")
 _SCORED = "scored_positions"
 _LAYOUT = ("past_lens", "subsequence_begins", "block_indices", "block_indices_begins", "max_context_len")
 # In float32 the products are of 8-bit integers, twice as fast as in the bfloat16 that some processors default to. And
 # Gemma overflows float16, the default on ARM.
-_PROPERTIES = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128}
+_PROPERTIES = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": GROUP}
 
 
 class OpenVinoNetwork:
@@ -30,11 +32,12 @@ class OpenVinoNetwork:
         """`cache_tokens` is told how many bytes a token takes."""
         core = openvino.Core()
         model = core.read_model(folder / "openvino_model.xml")
-        paged_attention_transformation(model)
-        _score_only_where_asked(model)
-        compiled = core.compile_model(model, "CPU", _PROPERTIES)
+        self._adapt(model)
+        # Capped on a CPU that has VNNI, OpenVINO would still ask for 8-bit products, and fail.
+        properties = _PROPERTIES | ({} if has_vnni() or not is_x86() else {"DYNAMIC_QUANTIZATION_GROUP_SIZE": 0})
+        compiled = core.compile_model(model, "CPU", properties)
         self.vocabulary_size: int = compiled.output(0).partial_shape[-1].get_length()
-        self.cheap_tokens = _cheap_tokens()
+        self.cheap_tokens, self.token_cost = (16, 0.05) if has_vnni() else (4, 0.3)
         self._request = compiled.create_infer_request()
         ports = [port for port in compiled.inputs if any(name.startswith(_CACHES) for name in port.names)]
         for port in compiled.inputs:
@@ -48,7 +51,7 @@ class OpenVinoNetwork:
         for port, shape in zip(ports, shapes, strict=True):
             self._request.set_tensor(port, tensor := openvino.Tensor(port.element_type, [self.cache.capacity, *shape]))
             self._pages.append(tensor.data)
-        layout = [openvino.get_version(), core.get_property("CPU", "FULL_DEVICE_NAME"), _PROPERTIES, shapes]
+        layout = [openvino.get_version(), core.get_property("CPU", "FULL_DEVICE_NAME"), properties, shapes]
         self._saved = SavedPrefixes(folder / "prefixes", repr(layout))
         self.tokens_as_large_as_weights = (folder / "openvino_model.bin").stat().st_size / token_bytes
         # The first pass lays the weights out afresh for this processor, and from then on they are in memory twice.
@@ -104,22 +107,25 @@ class OpenVinoNetwork:
                 pages[[block.index for block in context.blocks[known_blocks:]]] = saved[known_blocks:]
             self.cache.release(context)
 
+    def _adapt(self, model: openvino.Model) -> None:
+        paged_attention_transformation(model)
+        _score_only_where_asked(model)
+
     def _copy_block(self, source: int, target: int) -> None:
         for pages in self._pages:
             pages[target] = pages[source]
 
 
-def _cheap_tokens() -> int:
-    """Without VNNI the arithmetic is done in floats."""
-    capabilities = torch.cpu.get_capabilities()
-    return 16 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 4
+def last_product(model: openvino.Model) -> openvino.Node:
+    node: openvino.Node = model.get_results()[0]
+    while node.get_type_name() != "MatMul":
+        node = node.input_value(0).get_node()
+    return node
 
 
 def _score_only_where_asked(model: Any) -> None:
     """The last product, with the whole vocabulary, is wasted on a prompt: a fifth of the work in Gemma."""
-    head = model.get_results()[0]
-    while head.get_type_name() != "MatMul":
-        head = head.input_value(0).get_node()
+    head = last_product(model)
     positions = opset13.parameter([-1], np.int64, name=_SCORED)
     positions.output(0).set_names({_SCORED})
     head.input(0).replace_source_output(opset13.gather(head.input_value(0), positions, 0).output(0))

@@ -28,7 +28,7 @@ class SavedPrefixes:
 
     def write(self, tokens: list[int], layers: Sequence[np.ndarray]) -> None:
         try:
-            self._folder.mkdir(exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
             self._make_room(sum(layer.nbytes for layer in layers))
             with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as partial:
                 np.savez(partial, *layers)

@@ -1,0 +1,35 @@
+"""Which engine suits this machine. docs/performance.md has the figures behind the choice."""
+
+from typing import Literal
+
+from odel.errors import BadSetting
+from odel_llm import processor
+from odel_llm.settings import LlmSettings
+
+EngineName = Literal["openvino", "llama.cpp", "transformers"]
+
+
+def engines_to_try(settings: LlmSettings, requested: LlmSettings, device: str) -> list[EngineName]:
+    """The best first. `requested` is what the user set, and `settings` is that with the profile's choices added."""
+    if settings.is_gguf:
+        if requested.engine not in ("auto", "llama.cpp") or requested.quantization != "none":
+            raise BadSetting(
+                "A GGUF file runs as it is, in llama.cpp. Unset ODEL_LLM_ENGINE and ODEL_LLM_QUANTIZATION."
+            )
+        return ["llama.cpp"]
+    if requested.quantization == "int4" and settings.engine == "transformers":
+        raise BadSetting("int4 is for OpenVINO and llama.cpp. With transformers, set ODEL_LLM_QUANTIZATION=nf4.")
+    if settings.engine != "auto":
+        return [settings.engine]
+    if requested.quantization == "int4":
+        return _for_four_bits(device) or ["openvino"]
+    if requested.quantization == "nf4" or device.startswith("cuda"):
+        return ["transformers"]
+    if settings.quantization == "int4":
+        return [*_for_four_bits(device), "transformers"]
+    return ["openvino", "transformers"] if device == "cpu" else ["transformers"]
+
+
+def _for_four_bits(device: str) -> list[EngineName]:
+    engines: list[EngineName] = ["llama.cpp"] if processor.has_llama_cpp() and not processor.has_vnni() else []
+    return [*engines, "openvino"] if device == "cpu" else engines
