@@ -14,10 +14,14 @@ from typing import Any, Generic, TypeVar
 from starlette.requests import Request
 
 from odel.errors import Busy, ClientError
+from odel.memory import release_freed_memory
 from odel.serving.disconnects import disconnected
 
 Update = TypeVar("Update")
 Result = TypeVar("Result")
+
+# After so long with no job, freed memory goes back to the system. Sooner, the next job would only take it again.
+_REST_S = 2.0
 
 
 class JobCancelled(ClientError):
@@ -102,6 +106,7 @@ class JobQueue:
         self._waiting: deque[Job[Any, Any]] = deque()
         self._watchers: set[asyncio.Task[None]] = set()
         self._threads = ThreadPoolExecutor(slots, thread_name_prefix=name)
+        self._tidying: asyncio.TimerHandle | None = None
 
     @property
     def waiting(self) -> int:
@@ -148,3 +153,10 @@ class JobQueue:
         if self._waiting:
             self._waiting[0].post(Waiting(0))
         self._advance()
+        if self._tidying:
+            self._tidying.cancel()
+        self._tidying = asyncio.get_running_loop().call_later(_REST_S, self._tidy)
+
+    def _tidy(self) -> None:
+        if not self.running:
+            self._threads.submit(release_freed_memory)

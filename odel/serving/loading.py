@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from odel.errors import OdelError, explain, first_line, not_ready
+from odel.memory import release_freed_memory
 from odel.models.progress import Report
 from odel.wire.common import ServiceHealth
 
@@ -91,6 +92,7 @@ class ModelSlot(Generic[Backend]):
                 shared_storage=loaded.shared_storage,
             )
             logger.info("ready: %s on %s. %s", loaded.model, loaded.device, loaded.detail or "")
+        release_freed_memory()
 
     @contextmanager
     def _failure_as_health(self) -> Iterator[None]:

@@ -64,8 +64,6 @@ class OnDemandSlot(ModelSlot[Backend]):
     def _unload_if_idle(self) -> None:
         if self._queue.running or self._queue.waiting:
             self._last_used = time.monotonic()
-        else:
-            release_freed_memory()
         if time.monotonic() - self._last_used < self._settings.unload_after_s:
             return self._check_again()
         self.close()

@@ -18,5 +18,13 @@ def is_x86() -> bool:
 
 def has_vnni() -> bool:
     """Whether OpenVINO can multiply 8-bit integers here. Without that it computes in floats, at a third of the pace."""
-    capabilities, is_capped = torch.cpu.get_capabilities(), os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() == "AVX2"
-    return bool(capabilities.get("avx512_vnni") or capabilities.get("avx_vnni")) and not is_capped
+    return _has("avx512_vnni") or _has("avx_vnni")
+
+
+def has_bfloat16() -> bool:
+    return _has("avx512_bf16")
+
+
+def _has(extension: str) -> bool:
+    is_capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() == "AVX2"
+    return bool(torch.cpu.get_capabilities().get(extension)) and not is_capped

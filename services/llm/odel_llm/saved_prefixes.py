@@ -26,6 +26,12 @@ class SavedPrefixes:
     def has(self, tokens: list[int]) -> bool:
         return self._file(tokens).exists()
 
+    def longest_start(self, tokens: list[int]) -> list[int]:
+        """The longest start of `tokens` that is saved, which may be empty."""
+        named = (file.name.partition("-")[0] for file in self._folder.glob("*-*.npz"))
+        lengths = sorted({int(length) for length in named if length.isdecimal()}, reverse=True)
+        return next((tokens[:length] for length in lengths if self.has(tokens[:length])), [])
+
     def write(self, tokens: list[int], layers: Sequence[np.ndarray]) -> None:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -54,7 +60,8 @@ class SavedPrefixes:
             return None
 
     def _file(self, tokens: list[int]) -> Path:
-        return self._folder / f"{hashlib.sha256(repr([self._layout, tokens]).encode()).hexdigest()[:24]}.npz"
+        digest = hashlib.sha256(repr([self._layout, tokens]).encode()).hexdigest()
+        return self._folder / f"{len(tokens)}-{digest[:24]}.npz"
 
     def _make_room(self, size: int) -> None:
         """The longest unused go first."""

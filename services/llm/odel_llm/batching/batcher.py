@@ -71,8 +71,7 @@ class Batcher:
         room = self._network.cache.capacity - sum(map(self._room_for, self._running))
         while self._waiting and (room := room - self._room_for(self._waiting[0])) >= 0:
             self._running.append(request := self._waiting.popleft())
-            if fixed := request.generation.fixed_tokens:
-                self._network.restore(request.tokens[:fixed])
+            self._network.restore(request.tokens)
 
     def _room_for(self, request: Request) -> int:
         return self._network.cache.room_for(request.most_tokens)

@@ -63,7 +63,7 @@ class Network(Protocol):
         """Keep the start of that text on disk, if the runtime can."""
 
     def restore(self, tokens: list[int]) -> None:
-        """Put that text into the cache, if it was saved. There must be room for it."""
+        """Put the start of that text into the cache, if it was saved. There must be room for it."""
 
 
 def shared_length(first: list[int], second: list[int]) -> int:

@@ -101,6 +101,7 @@ class LlamaNetwork:
             self._saved.write(tokens, [state])
 
     def restore(self, tokens: list[int]) -> None:
+        tokens = self._saved.longest_start(tokens)
         if self.cache.known(tokens) < len(tokens) and (saved := self._saved.read(tokens)):
             sequence, state = self.cache.extend(start := Context(), tokens), saved[0].ctypes.data_as(_BYTES)
             while not llama_cpp.llama_state_seq_set_data(self._runtime, state, len(saved[0]), sequence):

@@ -17,7 +17,8 @@ from odel.memory import release_freed_memory
 from odel.models.progress import Report
 from odel_llm.ov.calibration import record_inputs
 from odel_llm.ov.gptq import Rounded, rounded
-from odel_llm.ov.network import GROUP, last_product
+from odel_llm.ov.graph import last_product
+from odel_llm.ov.network import GROUP
 from odel_llm.prompting import Prompter
 
 # Each takes up to a gigabyte.

@@ -4,23 +4,21 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import openvino
-from openvino import opset13
 from openvino._offline_transformations import paged_attention_transformation
 
 from odel.memory import release_freed_memory, release_mapped_file
 from odel_llm.batching.network import Reading
 from odel_llm.ov.blocks import BLOCK_TOKENS, BlockTree, Context
-from odel_llm.processor import has_vnni, is_x86
+from odel_llm.ov.graph import SCORED, attend_in_bfloat16, score_only_where_asked
+from odel_llm.processor import has_bfloat16, has_vnni, is_x86
 from odel_llm.saved_prefixes import SavedPrefixes
 
 # So many inputs share a scale. Weights in smaller groups than the activations' would lose the quick kernels.
 GROUP = 128
 _CACHES = ("key_cache.", "value_cache.")
-_SCORED = "scored_positions"
 _LAYOUT = ("past_lens", "subsequence_begins", "block_indices", "block_indices_begins", "max_context_len")
 # In float32 the products are of 8-bit integers, twice as fast as in the bfloat16 that some processors default to. And
 # Gemma overflows float16, the default on ARM.
@@ -41,7 +39,7 @@ class OpenVinoNetwork:
         self._request = compiled.create_infer_request()
         ports = [port for port in compiled.inputs if any(name.startswith(_CACHES) for name in port.names)]
         for port in compiled.inputs:
-            if port not in ports and not port.names & {"input_ids", "position_ids", _SCORED, *_LAYOUT}:
+            if port not in ports and not port.names & {"input_ids", "position_ids", SCORED, *_LAYOUT}:
                 raise RuntimeError(f"it needs the input {port.any_name}")
         shapes = [[size.get_length() for size in list(port.partial_shape)[1:]] for port in ports]
         sizes = (math.prod(shape) * port.element_type.size for port, shape in zip(ports, shapes, strict=True))
@@ -77,7 +75,7 @@ class OpenVinoNetwork:
             "position_ids": [
                 place for past, each in zip(pasts, contexts, strict=True) for place in range(past, len(each))
             ],
-            _SCORED: scored or [0],
+            SCORED: scored or [0],
         }
         layout = [
             pasts,
@@ -98,7 +96,7 @@ class OpenVinoNetwork:
             self._saved.write(tokens, [pages[[block.index for block in blocks]] for pages in self._pages])
 
     def restore(self, tokens: list[int]) -> None:
-        tokens = tokens[: len(tokens) // BLOCK_TOKENS * BLOCK_TOKENS]
+        tokens = self._saved.longest_start(tokens)
         known_blocks = self.cache.known(tokens) // BLOCK_TOKENS
         if known_blocks * BLOCK_TOKENS < len(tokens) and (layers := self._saved.read(tokens)):
             self.cache.resume(context := Context(), tokens[: known_blocks * BLOCK_TOKENS])
@@ -109,25 +107,10 @@ class OpenVinoNetwork:
 
     def _adapt(self, model: openvino.Model) -> None:
         paged_attention_transformation(model)
-        _score_only_where_asked(model)
+        score_only_where_asked(model)
+        if has_bfloat16():
+            attend_in_bfloat16(model)
 
     def _copy_block(self, source: int, target: int) -> None:
         for pages in self._pages:
             pages[target] = pages[source]
-
-
-def last_product(model: openvino.Model) -> openvino.Node:
-    node: openvino.Node = model.get_results()[0]
-    while node.get_type_name() != "MatMul":
-        node = node.input_value(0).get_node()
-    return node
-
-
-def _score_only_where_asked(model: Any) -> None:
-    """The last product, with the whole vocabulary, is wasted on a prompt: a fifth of the work in Gemma."""
-    head = last_product(model)
-    positions = opset13.parameter([-1], np.int64, name=_SCORED)
-    positions.output(0).set_names({_SCORED})
-    head.input(0).replace_source_output(opset13.gather(head.input_value(0), positions, 0).output(0))
-    model.add_parameters([positions])
-    model.validate_nodes_and_infer_types()
