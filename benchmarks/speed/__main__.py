@@ -12,6 +12,7 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,9 @@ from odel.errors import Unavailable
 _PARAGRAPH_CHARACTERS = range(500, 1000)
 _PARAGRAPHS_SCORED = 12
 _OWN_PEERS = ("Q8_0", "Q4_K_M")
+_NO_DRAFT = ("Odel, no draft", "ODEL_LLM_DRAFT=none")
 _DOCS = Path(__file__).parents[2] / "docs"
-_USUAL_ROWS = ["decoding", "prefill", "streams", "first-token", "peer-perplexity", "documents"]
+_USUAL_ROWS = ["decoding", "prefill", "streams", "first-token", "documents"]
 _NAMES = [*ROWS, "peer-perplexity", "perplexity", "documents", "speech", "conversation"]
 
 
@@ -64,9 +66,11 @@ def parsed_options() -> argparse.Namespace:
     parser.add_argument("--url", help="the gateway")
     parser.add_argument("--peer", help="a running llama-server, in place of the two that are built", **pair)
     parser.add_argument("--odel", help="another Odel", **pair)
+    variant: dict[str, Any] = pair | {"metavar": ("NAME", "SETTING=VALUE")}
+    parser.add_argument("--variant", help="an Odel to start beside it; by default one with no draft", **variant)
     parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2, as on a CPU without VNNI")
     parser.add_argument("--plain", action="store_true", help="also time a float32 transformers loop")
-    parser.add_argument("--rows", nargs="+", choices=_NAMES, default=_USUAL_ROWS)
+    parser.add_argument("--rows", nargs="+", choices=_NAMES, help="by default those of the manual's table")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--tokens", type=int, default=128, help="the longest reply")
     parser.add_argument("--text", type=Path, help="JSON Lines, or a paragraph on each line; by default Odel's manual")
@@ -74,44 +78,57 @@ def parsed_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def running_odel(options: argparse.Namespace, running: ExitStack) -> Odel:
+def started_odel(settings: dict[str, str], running: ExitStack) -> Odel:
+    folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
+    stack = running.enter_context(own_odel.started(folder, settings))
+    port = settings.get("ODEL_PORT")
+    odel = running.enter_context(Odel(port and f"http://127.0.0.1:{port}"))
+    own_odel.until_loaded(odel, stack, own_odel.NAMES)
+    return odel
+
+
+def running_odel(options: argparse.Namespace, settings: dict[str, str], running: ExitStack) -> Odel:
     odel = running.enter_context(Odel(options.url))
     try:
         odel.health()
     except Unavailable:
         if options.url:
             raise
-        folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
-        stack = running.enter_context(own_odel.started(folder, {"ONEDNN_MAX_CPU_ISA": "AVX2"} if options.avx2 else {}))
-        own_odel.until_loaded(odel, stack, own_odel.NAMES)
-    else:
-        if options.avx2:
-            raise SystemExit("--avx2 must start Odel itself. Stop the one that is running.")
+        return started_odel(settings, running)
+    if options.avx2:
+        raise SystemExit("--avx2 must start Odel itself. Stop the one that is running.")
     return odel
 
 
 def main() -> None:
     options = parsed_options()
     paragraphs = read_paragraphs(options.text, options.field) if options.text else own_paragraphs()
+    is_compared = bool(set(options.rows or _USUAL_ROWS) & set(ROWS))
+    capped = {"ONEDNN_MAX_CPU_ISA": "AVX2", **LlamaCpp(only_avx2=True).libraries} if options.avx2 else {}
     with ExitStack() as running:
-        odel = running_odel(options, running)
+        odel = running_odel(options, capped, running)
         llm = odel.health().services["llm"]
-        if not (llm.model and llm.device and "OpenVINO" in llm.device):
-            raise SystemExit(f"llm is not ready on OpenVINO: {llm}")
+        if not (llm.model and (device := llm.device)):
+            raise SystemExit(f"llm is not ready: {llm}")
         plain = Plain(llm.model)
-        weights = precision.converted(plain, "int4" if "int4" in llm.device else "int8")
-        peers = [Peer(*peer) for peer in options.peer]
-        if not peers and set(options.rows) & set(ROWS):
+        print(
+            f"{llm.model} on {device}; median (range) of {options.rounds}. Memory reads at {precision.memory_speed()}"
+        )
+        servers: list[Side] = [OdelSide("Odel", odel)]
+        servers += [OdelSide(name, running.enter_context(Odel(url))) for name, url in options.odel]
+        is_drafted = is_compared and "OpenVINO" in device
+        for name, setting in options.variant or [_NO_DRAFT] * is_drafted:
+            settings = capped | own_odel.beside_another() | dict([setting.split("=", 1)])
+            servers.append(OdelSide(name, started_odel(settings, running)))
+        servers += [Peer(*peer) for peer in options.peer]
+        if is_compared and not options.peer:
             llama = LlamaCpp(only_avx2=options.avx2)
             files = {name: llama.converted(llm.model, plain.folder, name) for name in _OWN_PEERS}
-            peers = [Peer(name, running.enter_context(llama.serving(file))) for name, file in files.items()]
-        others = [OdelSide(name, running.enter_context(Odel(url))) for name, url in options.odel]
-        servers: list[Side] = [OdelSide("Odel", odel), *others, *peers]
-        print(f"{llm.model} on {llm.device}; median (range) of {options.rounds}")
-        print(f"Memory's limit: {precision.memory_limit(weights)}")
+            servers += [Peer(name, running.enter_context(llama.serving(file))) for name, file in files.items()]
+        weights = partial(precision.weights_on, device, plain)
         alone: dict[str, Callable[[], Iterable[str]]] = {
-            "peer-perplexity": lambda: precision.beside_the_peer(plain, weights, paragraphs, _OWN_PEERS),
-            "perplexity": lambda: [precision.beside_float32(plain, weights, paragraphs[:_PARAGRAPHS_SCORED])],
+            "peer-perplexity": lambda: precision.beside_the_peer(plain, weights(), paragraphs, _OWN_PEERS),
+            "perplexity": lambda: [precision.beside_float32(plain, weights(), paragraphs[:_PARAGRAPHS_SCORED])],
             "documents": lambda: turns.documents(odel, paragraphs, options.rounds),
             "speech": lambda: turns.speech(odel),
             "conversation": lambda: turns.conversation(odel, options.tokens),
@@ -119,7 +136,7 @@ def main() -> None:
         # The system message is then in every side's cache, as it is after a first message.
         for side in servers:
             Trial(side, plain, paragraphs, 1, random.Random()).ask("Hello")
-        for name in options.rows:
+        for name in options.rows or [*_USUAL_ROWS, *["peer-perplexity"] * ("OpenVINO" in device)]:
             if name in ROWS:
                 compare(name, servers, plain, paragraphs, options)
             else:

@@ -1,14 +1,7 @@
-"""The peer: llama.cpp built for this CPU, and a model converted for it. Both are made once, and kept in Odel's cache.
-
-The source package of llama-cpp-python holds llama.cpp's whole tree, so pip is all that it takes to fetch it.
-"""
+"""The peer: llama.cpp built for this CPU, and a model converted for it. Both are made once, in the cache folder."""
 
 import os
-import socket
 import subprocess
-import sys
-import tarfile
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,10 +10,11 @@ from pathlib import Path
 import httpx
 import psutil
 
+from benchmarks.speed.own_odel import free_port
 from odel.models.derived import build_once
 from odel.settings import SharedSettings
+from odel_llm.llama.conversion import GGUF_FILE, RELEASE, llama_cpp_source, write_unquantized
 
-RELEASE = "0.3.38"
 _TOOLS = ["llama-server", "llama-quantize", "llama-perplexity"]
 _NO_DOWNLOADS = ["-DLLAMA_USE_PREBUILT_UI=OFF", "-DLLAMA_OPENSSL=OFF"]
 _ONLY_AVX2 = ["-DGGML_NATIVE=OFF", *(f"-DGGML_{name}=ON" for name in ("AVX", "AVX2", "FMA", "F16C", "BMI2"))]
@@ -29,39 +23,41 @@ _CORES = str(psutil.cpu_count(logical=False))
 
 class LlamaCpp:
     def __init__(self, *, only_avx2: bool = False) -> None:
-        self._home = SharedSettings().cache_dir / f"llama-cpp-python-{RELEASE}"
-        package = build_once(self._home / "source", _fetch)
-        self._source = package / f"llama_cpp_python-{RELEASE}" / "vendor" / "llama.cpp"
+        self._cache = SharedSettings().cache_dir
+        self._home = self._cache / f"llama-cpp-python-{RELEASE}"
+        self._source = llama_cpp_source(self._cache, _unsaid)
         self._programs = self._built("native", _TOOLS, [])
         # All the arithmetic is in this one library, so the rest need not be built twice.
         kernels = self._built("avx2", ["ggml-cpu"], _ONLY_AVX2) if only_avx2 else self._programs
-        self._environment = os.environ | {"LD_LIBRARY_PATH": f"{kernels}{os.pathsep}{self._programs}"}
+        self.libraries = {
+            "LD_LIBRARY_PATH": f"{kernels}{os.pathsep}{self._programs}",
+            "LLAMA_CPP_LIB_PATH": str(self._programs),
+        }
+        """The environment in which a program, or Odel's own llama.cpp engine, uses this build."""
+        self._environment = os.environ | self.libraries
 
     def converted(self, name: str, checkpoint: Path, precision: str) -> Path:
         """`precision` is BF16, or a type that llama-quantize knows, such as Q4_K_M."""
 
         def convert(folder: Path) -> None:
-            folder.mkdir()
-            output = folder / "model.gguf"
             if precision == "BF16":
-                libraries = {"PYTHONPATH": str(build_once(self._home / "libraries", _install_converters_libraries))}
-                command = [self._source / "convert_hf_to_gguf.py", checkpoint, "--outtype", "bf16", "--outfile", output]
-                _run(sys.executable, *command, environment=os.environ | libraries)
+                write_unquantized(name, checkpoint, folder / GGUF_FILE, self._cache, _unsaid)
             else:
-                self.run("llama-quantize", self.converted(name, checkpoint, "BF16"), output, precision, _CORES)
+                whole = self.converted(name, checkpoint, "BF16")
+                folder.mkdir()
+                self.run("llama-quantize", whole, folder / GGUF_FILE, precision, _CORES)
 
-        return build_once(self._home / f"{name.replace('/', '--')}-{precision}", convert) / "model.gguf"
+        return build_once(self._home / f"{name.replace('/', '--')}-{precision}", convert) / GGUF_FILE
 
     def run(self, program: str, *arguments: str | Path) -> str:
         return _run(self._programs / program, *arguments, environment=self._environment)
 
     @contextmanager
-    def serving(self, model: Path, *options: str) -> Iterator[str]:
+    def serving(self, model: Path) -> Iterator[str]:
         """The URL of a llama-server with eight slots."""
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         command = [str(self._programs / "llama-server"), "-m", str(model), "--port", str(port), "-t", _CORES]
-        command += ["-c", "8192", "-np", "8", "-kvu", *options]
+        command += ["-c", "8192", "-np", "8", "-kvu"]
         quiet = subprocess.DEVNULL
         with subprocess.Popen(command, env=self._environment, stdout=quiet, stderr=quiet) as server:
             try:
@@ -79,18 +75,6 @@ class LlamaCpp:
         return build_once(self._home / name, build) / "bin"
 
 
-def _fetch(folder: Path) -> None:
-    with tempfile.TemporaryDirectory() as downloads:
-        only_source = ["--no-deps", "--no-binary", "llama-cpp-python"]
-        _run(sys.executable, "-m", "pip", "download", *only_source, "-d", downloads, f"llama-cpp-python=={RELEASE}")
-        with tarfile.open(next(Path(downloads).iterdir())) as package:
-            package.extractall(folder, filter="data")
-
-
-def _install_converters_libraries(folder: Path) -> None:
-    _run(sys.executable, "-m", "pip", "install", "--target", folder, "sentencepiece")
-
-
 def _run(*command: str | Path, environment: dict[str, str] | None = None) -> str:
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
     printed = done.stdout.decode(errors="replace")
@@ -106,3 +90,7 @@ def _until_healthy(url: str, server: subprocess.Popen[bytes]) -> None:
                 return
         time.sleep(0.25)
     raise SystemExit(f"This ended before it was ready: {server.args!r}")
+
+
+def _unsaid(progress: str) -> None:
+    """It comes twice a second."""

@@ -1,7 +1,8 @@
-"""An Odel of the benchmark's own, on the usual ports, with an empty data folder and without imagegen."""
+"""An Odel of the benchmark's own, with an empty data folder and without imagegen."""
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -11,7 +12,8 @@ from pathlib import Path
 
 from odel.client import Odel
 from odel.errors import Unavailable
-from odel.services import SERVICES
+from odel.services import SERVICES, env_prefix
+from odel.settings import Address
 
 NAMES: list[str] = [name for name in SERVICES if name != "imagegen"]
 _POLL_S = 0.25
@@ -26,6 +28,18 @@ def started(folder: Path, settings: Mapping[str, str] | None = None) -> Iterator
             yield stack
         finally:
             stack.send_signal(signal.SIGTERM)
+
+
+def beside_another() -> dict[str, str]:
+    """Settings for a second Odel, which has its own gateway and language model and shares the other services."""
+    shared = {f"{env_prefix(name)}URL": Address.local_url(name) for name in NAMES if name != "llm"}
+    return shared | {"ODEL_PORT": str(free_port()), "ODEL_LLM_PORT": str(free_port())}
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port: int = free.getsockname()[1]
+        return port
 
 
 def until_loaded(odel: Odel, stack: subprocess.Popen[bytes], names: Sequence[str]) -> None:

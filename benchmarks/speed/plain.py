@@ -22,14 +22,14 @@ class Plain:
         self.model_name = model_name
         self.folder = fetch_model(Download(model_name), print)
         self._tokenizer: Any = AutoTokenizer.from_pretrained(self.folder)
-        self._prompter = Prompter(self._tokenizer)
+        self.prompter = Prompter(self._tokenizer)
 
     @cached_property
     def _model(self) -> Any:
         return AutoModelForCausalLM.from_pretrained(self.folder, dtype=torch.float32)
 
     def prompt(self, message: str) -> list[int]:
-        return self._prompter.encode([Message(role="system", content=SYSTEM), Message(role="user", content=message)])
+        return self.prompter.encode([Message(role="system", content=SYSTEM), Message(role="user", content=message)])
 
     def tokens_of(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
@@ -40,12 +40,12 @@ class Plain:
         return [opening + tokens[start + len(opening) : start + size] for start in range(0, len(tokens), size)]
 
     def cut(self, text: str, tokens: int) -> str:
-        return str(self._tokenizer.decode(self.tokens_of(text)[:tokens]))
+        return str(self._tokenizer.decode(self.tokens_of(text)[:tokens], clean_up_tokenization_spaces=False))
 
     @torch.inference_mode()
     def ask(self, message: str, reply: Reply, max_tokens: int, temperature: float) -> None:
         model, tokens, cache = self._model, torch.tensor([self.prompt(message)]), None
-        reply.began, stop = time.perf_counter(), self._prompter.end_of_turn_token()
+        reply.began, stop = time.perf_counter(), self.prompter.end_of_turn_token()
         while reply.tokens < max_tokens:
             output = model(input_ids=tokens, cache=cache, use_cache=True)
             tokens = torch.multinomial((output.logits[:, -1] / temperature).softmax(-1), 1)

@@ -16,14 +16,20 @@ from odel.settings import SharedSettings
 from odel_llm.batching.network import Reading
 from odel_llm.ov.blocks import Context
 from odel_llm.ov.conversion import converted_model
+from odel_llm.ov.int4 import in_four_bits
 from odel_llm.ov.network import OpenVinoNetwork
 
 _TOKENS_IN_A_PASS = 8
 _CHUNKS, _CHUNK_TOKENS = 4, 512
 
 
-def converted(plain: Plain, precision: str) -> Path:
-    return converted_model(plain.model_name, plain.folder, precision, SharedSettings().cache_dir, None, lambda _: None)
+def weights_on(device: str, plain: Plain) -> Path:
+    """Those that OpenVINO runs, where /health names that device."""
+    if "OpenVINO" not in device:
+        raise SystemExit(f"Perplexity is measured on OpenVINO, and llm runs on {device}. Leave it out of --rows.")
+    name, cache = plain.model_name, SharedSettings().cache_dir
+    in_int8 = converted_model(name, plain.folder, cache, None, print)
+    return in_four_bits(name, plain.folder, in_int8, plain.prompter, cache, print) if "int4" in device else in_int8
 
 
 def beside_float32(plain: Plain, weights: Path, paragraphs: list[str]) -> str:
@@ -50,15 +56,14 @@ def beside_the_peer(plain: Plain, weights: Path, paragraphs: list[str], precisio
             yield f"  {name:16}{float(found):.3f}"
 
 
-def memory_limit(weights: Path) -> str:
-    """Each token reads all the weights once. The speed is that of reading a gigabyte on all cores."""
+def memory_speed() -> str:
+    """Each pass reads all the weights once. The speed is that of reading a gigabyte on all cores."""
     block, rates = torch.ones(2**28), []
     for _ in range(5):
         began = time.perf_counter()
         block.sum()
         rates.append(block.nbytes / (time.perf_counter() - began))
-    limit = max(rates) / (weights / "openvino_model.bin").stat().st_size
-    return f"{limit:.2f} passes a second, at {max(rates) / 1e9:.1f} GB/s"
+    return f"{max(rates) / 1e9:.1f} GB/s"
 
 
 def _perplexity(log_probs: list[float]) -> float:

@@ -11,6 +11,11 @@ from benchmarks.speed.plain import Plain
 from benchmarks.speed.sides import Reply, Side
 from odel_gateway.agent.definition import Sampling
 
+_NAMES = [
+    f"{first}{last}"
+    for first in ("Al", "Bren", "Cor", "Dar", "El", "Mar", "Ros", "Val")
+    for last in ("a", "en", "ia", "in", "o")
+]
 _OPENINGS = ["Explain in detail", "Tell me at some length", "Describe for a curious beginner", "Set out step by step"]
 _SUBJECTS = [
     "how a refrigerator keeps food cold",
@@ -33,8 +38,8 @@ _SCORED_TOKENS = 32
 
 
 def question(chance: random.Random) -> str:
-    """Of about 20 tokens. The number comes first, so that no cache holds any of it."""
-    return f"{chance.randrange(10_000)}. {chance.choice(_OPENINGS)} {chance.choice(_SUBJECTS)}."
+    """Of about 20 tokens. It starts in one of many ways, so that a cache holds next to none of it."""
+    return f"{chance.choice(_NAMES)} here. {chance.choice(_OPENINGS)} {chance.choice(_SUBJECTS)}."
 
 
 @dataclass
@@ -54,10 +59,11 @@ class Trial:
         text = "\n\n".join(self.chance.sample(self.paragraphs, min(40, len(self.paragraphs))))
         if len(self.plain.tokens_of(text)) < tokens:
             raise SystemExit(f"This row needs {tokens:,} tokens of paragraphs. Give them with --text.")
-        return self.plain.cut(f"{self.chance.randrange(10_000)}. Summarise this:\n\n{text}", tokens)
+        return self.plain.cut(f"{self.chance.choice(_NAMES)} here. Summarise this:\n\n{text}", tokens)
 
     def ask(self, message: str, max_tokens: int | None = None, temperature: float = _DEFAULT_TEMPERATURE) -> Reply:
         self.side.ask(message, reply := Reply(), max_tokens or self.max_tokens, temperature)
+        reply.tokens = len(self.plain.tokens_of(reply.text))
         return reply
 
 

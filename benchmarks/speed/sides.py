@@ -21,7 +21,7 @@ class Reply:
     times: list[float] = field(default_factory=list)
     text: str = ""
     tokens: int = 0
-    """Without the one that stopped it."""
+    """Of its text alone, so that a side gets nothing for a tool call or for what it throws away."""
 
     def add(self, piece: str) -> None:
         self.times.append(time.perf_counter())
@@ -54,9 +54,8 @@ class OdelSide:
                 reply.add(event.delta)
             elif isinstance(event, DoneEvent):
                 self.odel.erase(event.conversation_id)
-                if event.error or event.tool_calls:
-                    raise SystemExit(f"{message[:60]!r} got no plain reply: {event.error or event.tool_calls}")
-                reply.tokens = event.usage.completion_tokens - all(each.code != "reply_cut" for each in event.notices)
+                if event.error or not reply.text:
+                    raise SystemExit(f"{message[:60]!r} got no reply: {event.error or event.notices}")
 
 
 @dataclass
@@ -70,15 +69,9 @@ class Peer:
             "max_tokens": max_tokens,
             "temperature": temperature,
             "stream": True,
-            "stream_options": {"include_usage": True},
         }
-        url, stopped = f"{self.url.rstrip('/').removesuffix('/v1')}/v1/chat/completions", False
+        url = f"{self.url.rstrip('/').removesuffix('/v1')}/v1/chat/completions"
         with connect_sse(HTTP, "POST", url, json=body) as source:
             for event in source.iter_sse():
-                if event.data != "[DONE]":
-                    chunk = CompletionChunk.model_validate_json(event.data)
-                    stopped |= any(choice.finish_reason == "stop" for choice in chunk.choices)
-                    if chunk.text:
-                        reply.add(chunk.text)
-                    if chunk.usage:
-                        reply.tokens = chunk.usage.completion_tokens - stopped
+                if event.data != "[DONE]" and (text := CompletionChunk.model_validate_json(event.data).text):
+                    reply.add(text)

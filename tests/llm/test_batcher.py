@@ -8,6 +8,7 @@ import pytest
 
 from odel.errors import Unavailable
 from odel_llm.batching.batcher import Batcher
+from odel_llm.batching.draft import Draft
 from odel_llm.batching.request import Request
 from odel_llm.batching.speculation import earlier_sequel
 from odel_llm.engine import Generation
@@ -25,7 +26,7 @@ def logits_after(text, error=0.0):
 
 class ScriptedNetwork:
     tokens_as_large_as_weights = 15_000
-    cheap_tokens = 16
+    cheap_tokens, token_cost = 16, 0.05
 
     def __init__(self, blocks=64, error=0.0):
         self.passes, self._blocks, self._logits = [], blocks, partial(logits_after, error=error)
@@ -33,6 +34,9 @@ class ScriptedNetwork:
 
     def forget(self):
         self.cache = BlockTree(self._blocks, lambda *_: None)
+
+    def restore(self, tokens):
+        pass
 
     def read(self, readings):
         self.passes.append([len(reading.tokens) for reading in readings])
@@ -70,7 +74,7 @@ def one_by_one(generation):
 @pytest.mark.parametrize("seed", range(12))
 def test_batching_caching_and_guessing_change_no_reply(seed):
     chance = random.Random(seed)
-    batcher = Batcher(ScriptedNetwork(blocks=24), ScriptedNetwork(24, error=1) if seed % 3 else None)
+    batcher = Batcher(ScriptedNetwork(blocks=24), Draft(ScriptedNetwork(24, error=1)) if seed % 3 else None)
     requests, start = [], chance.choices(range(SIZE), k=400)
     for _ in range(12):
         prompt = start[: chance.choice([1, 31, 32, 33, 64, 150, 400])] + chance.choices([1, 2], k=chance.randint(0, 3))
@@ -88,14 +92,14 @@ def test_batching_caching_and_guessing_change_no_reply(seed):
 
 @pytest.mark.parametrize("temperature", [0, 0.7])
 def test_a_draft_that_agrees_saves_most_passes(temperature):
-    batcher = Batcher(network := ScriptedNetwork(), ScriptedNetwork())
+    batcher = Batcher(network := ScriptedNetwork(), Draft(ScriptedNetwork()))
     submitted(batcher, [1, 2, 3], 60, temperature=temperature)
     finish(batcher)
     assert len(network.passes) < 30
 
 
 def test_nothing_is_guessed_where_checking_would_cost_more_than_it_gains():
-    batcher = Batcher(network := ScriptedNetwork(), draft := ScriptedNetwork())
+    batcher = Batcher(network := ScriptedNetwork(), Draft(draft := ScriptedNetwork()))
     network.tokens_as_large_as_weights = 10
     submitted(batcher, [1, 2, 3] * 10, 20)
     finish(batcher)
@@ -104,7 +108,7 @@ def test_nothing_is_guessed_where_checking_would_cost_more_than_it_gains():
 
 @pytest.mark.parametrize(("streams", "largest_pass"), [(1, 4), (2, 4), (3, 3), (6, 6)])
 def test_guesses_fill_a_pass_only_as_far_as_the_processor_reads_cheaply(streams, largest_pass):
-    batcher = Batcher(network := ScriptedNetwork(), ScriptedNetwork())
+    batcher = Batcher(network := ScriptedNetwork(), Draft(ScriptedNetwork()))
     network.cheap_tokens = 4
     for first in range(streams):
         submitted(batcher, [first], 60)

@@ -11,7 +11,7 @@ from tests.llm.test_batcher import SIZE, STOP, finish, logits_after, one_by_one,
 
 class CellNetwork:
     tokens_as_large_as_weights = float("inf")
-    cheap_tokens = 4
+    cheap_tokens, token_cost = 4, 0.05
 
     def __init__(self, capacity, count):
         self.cache, self.cells, self.tokens_read = Sequences(capacity, count, self), {}, 0
@@ -22,6 +22,9 @@ class CellNetwork:
 
     def remove(self, sequence, start):
         del self.cells[sequence][start:]
+
+    def restore(self, tokens):
+        pass
 
     def read(self, readings):
         found = []

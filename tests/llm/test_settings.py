@@ -6,7 +6,7 @@ from odel_llm.loader import load
 from odel_llm.settings import LlmSettings
 
 
-@pytest.mark.parametrize(("gigabytes", "tokens"), [(4, 8320), (20, 20_000), (500, 65_536)])
+@pytest.mark.parametrize(("gigabytes", "tokens"), [(4, 8320), (25, 20_000), (500, 65_536)])
 def test_the_cache_follows_the_memory_between_one_context_and_one_for_each_stream(monkeypatch, gigabytes, tokens):
     monkeypatch.setattr(settings, "usable_memory", lambda: gigabytes * 10**9)
     assert LlmSettings().tokens_to_cache(50_000) == tokens

@@ -11,7 +11,8 @@ from unittest.mock import Mock
 import jsonschema
 import pytest
 
-from odel.errors import BadSetting, InvalidInput, Unavailable
+from odel.errors import InvalidInput, Unavailable
+from odel.models.hub import ModelOutOfReach
 from odel.serving.jobs import JobContext
 from odel.settings import SharedSettings
 from odel.wire.llm import CompletionRequest
@@ -21,7 +22,6 @@ from odel_llm.ov.blocks import Context
 from odel_llm.ov.network import OpenVinoNetwork
 from odel_llm.saved_prefixes import SavedPrefixes
 from odel_llm.settings import LlmSettings
-from tests.support.checkpoints import gemma
 
 pytestmark = pytest.mark.models
 
@@ -173,17 +173,25 @@ def test_a_fixed_start_outlives_the_cache_and_nothing_after_it_does(openvino, mo
     answer, whole = tokens_read_after_a_restart(None)
     assert list(tmp_path.iterdir()) == []
     assert tokens_read_after_a_restart() == (answer, whole)
-    assert tokens_read_after_a_restart() == (answer, whole - 192)
+    assert tokens_read_after_a_restart() == tokens_read_after_a_restart(None) == (answer, whole - 192)
     (saved,) = tmp_path.iterdir()
     saved.write_bytes(saved.read_bytes()[:5000] + bytes(100) + saved.read_bytes()[5100:])
     assert tokens_read_after_a_restart() == (answer, whole)
     assert tokens_read_after_a_restart() == (answer, whole - 192)
 
 
-def test_a_draft_with_another_vocabulary_is_refused(tmp_path):
-    settings = LlmSettings(shared=SharedSettings(profile="tiny"), device="cpu", draft=str(gemma(tmp_path, "2")))
-    with pytest.raises(BadSetting, match="ODEL_LLM_DRAFT"):
-        load(settings, print)
+def test_a_draft_and_four_bits_that_cannot_be_had_are_done_without(monkeypatch):
+    monkeypatch.setattr("odel_llm.ov.int4.in_four_bits", Mock(side_effect=Unavailable("The disk is full.")))
+    monkeypatch.setattr("odel_llm.runtimes.fetch_model", Mock(side_effect=ModelOutOfReach("The hub is down.")))
+    settings = LlmSettings(shared=SharedSettings(profile="tiny"), engine="openvino", draft="a/b", quantization="int4")
+    loaded = load(settings, print)
+    assert (loaded.device, loaded.detail) == (
+        "cpu (OpenVINO int8)",
+        "It runs more slowly, in eight bits. The disk is full. "
+        "It runs more slowly without its draft model. The hub is down.",
+    )
+    assert "Paris" in reply(loaded.backend, "What is the capital of France?").text
+    loaded.close()
 
 
 def test_importing_openvino_leaves_no_telemetry_id(tmp_path):

@@ -145,6 +145,7 @@ def test_where_openvino_fails_transformers_takes_over_and_says_so(gemma, shared,
         raise Unavailable("It cannot be converted.")
 
     monkeypatch.setattr(runtimes, "converted_model", fail)
+    monkeypatch.setattr("odel_llm.processor.has_llama_cpp", lambda: False)
     loaded = loader.load(LlmSettings(shared=shared, model=str(gemma("2")), device="cpu"), print)
     assert loaded.detail == "It cannot be converted. The slower transformers engine runs instead."
     assert len(list(three_turns(loaded.backend, gemma("2"), "2"))) == 3

@@ -21,15 +21,9 @@ def engines_to_try(settings: LlmSettings, requested: LlmSettings, device: str) -
         raise BadSetting("int4 is for OpenVINO and llama.cpp. With transformers, set ODEL_LLM_QUANTIZATION=nf4.")
     if settings.engine != "auto":
         return [settings.engine]
+    quick: list[EngineName] = ["llama.cpp"] if processor.has_llama_cpp() and not processor.has_vnni() else []
     if requested.quantization == "int4":
-        return _for_four_bits(device) or ["openvino"]
-    if requested.quantization == "nf4" or device.startswith("cuda"):
+        return [*quick, "openvino"]
+    if settings.quantization == "nf4" or device not in ("cpu", "mps"):
         return ["transformers"]
-    if settings.quantization == "int4":
-        return [*_for_four_bits(device), "transformers"]
-    return ["openvino", "transformers"] if device == "cpu" else ["transformers"]
-
-
-def _for_four_bits(device: str) -> list[EngineName]:
-    engines: list[EngineName] = ["llama.cpp"] if processor.has_llama_cpp() and not processor.has_vnni() else []
-    return [*engines, "openvino"] if device == "cpu" else engines
+    return [*quick, "openvino", "transformers"] if device == "cpu" else [*quick, "transformers"]

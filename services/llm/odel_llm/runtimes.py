@@ -9,10 +9,9 @@ from pathlib import Path
 
 from transformers import AutoConfig, AutoTokenizer, GenerationConfig, TokenizersBackend
 
-from odel.errors import Unavailable
-from odel.models.derived import convert_once
+from odel.errors import BadSetting, Unavailable
 from odel.models.download import Download
-from odel.models.hub import ModelOutOfReach, fetch_model
+from odel.models.hub import fetch_model
 from odel.models.progress import Report
 from odel_llm.batching.draft import Draft
 from odel_llm.batching.engine import BatchingEngine, cause_of
@@ -48,49 +47,42 @@ def in_transformers(settings: LlmSettings, folder: Path, tokenizer: TokenizersBa
 
 
 def in_openvino(settings: LlmSettings, folder: Path, tokenizer: TokenizersBackend, report: Report) -> Opened:
+    """Four bits and a draft model only save time, so it runs without either if it must, and says so."""
     if importlib.util.find_spec("openvino") is None:
         raise Unavailable("OpenVINO is not installed on this platform.")
+    from odel_llm.ov.int4 import in_four_bits
     from odel_llm.ov.network import OpenVinoNetwork
 
-    converted, remarks = openvino_weights(settings, folder, tokenizer, report), []
+    cache, precision, open_draft, remarks = settings.shared.cache_dir, "int8", None, []
+    weights = converted_model(settings.model, folder, cache, settings.converter_dir, report)
     try:
-        open_draft = _prepared_draft(settings, tokenizer, report)
-    except ModelOutOfReach as error:
-        open_draft, remarks = None, [f"It runs more slowly without its draft model. {error.message}"]
+        if settings.quantization == "int4":
+            weights = in_four_bits(settings.model, folder, weights, Prompter(tokenizer), cache, report)
+            precision = "int4"
+    except Unavailable as error:
+        remarks.append(f"It runs more slowly, in eight bits. {error.message}")
+    try:
+        if settings.draft != "none":
+            open_draft = _prepared_draft(settings, tokenizer, report)
+    except Unavailable as error:
+        remarks.append(f"It runs more slowly without its draft model. {error.message}")
     report(f"loading {settings.model}")
     try:
         # Much of opening a model takes one core alone.
         with ThreadPoolExecutor(1) as pool:
-            opening = pool.submit(OpenVinoNetwork, converted, settings.tokens_to_cache)
+            opening = pool.submit(OpenVinoNetwork, weights, settings.tokens_to_cache)
             draft, context_length = open_draft() if open_draft else None, _context_length(settings, folder)
             network = opening.result()
     except RuntimeError as error:
         raise Unavailable(f"OpenVINO cannot load the model: {cause_of(error)}.") from error
     if getattr(AutoConfig.from_pretrained(folder).get_text_config(), "attn_logit_softcapping", None):
         remarks.append(_UNCAPPED)
-    context_length = min(context_length, (network.cache.capacity - 2) * BLOCK_TOKENS)
-    device = f"cpu (OpenVINO {'int4' if settings.quantization == 'int4' else 'int8'})"
-    return Opened(BatchingEngine(device, network, draft, tokenizer), context_length, _stop_tokens(folder), remarks)
-
-
-def openvino_weights(settings: LlmSettings, folder: Path, tokenizer: TokenizersBackend, report: Report) -> Path:
-    """The folder of the converted model. Four bits are made from eight."""
-    cache = settings.shared.cache_dir
-
-    def in_int8() -> Path:
-        return converted_model(settings.model, folder, cache, settings.converter_dir, report)
-
-    def to_int4(target: Path) -> None:
-        from odel_llm.ov.int4 import compress
-
-        try:
-            compress(in_int8(), target, Prompter(tokenizer), report)
-        except RuntimeError as error:
-            raise Unavailable(f"OpenVINO cannot calibrate the model: {cause_of(error)}.") from error
-
-    if settings.quantization == "int4":
-        return convert_once(settings.model, folder, cache / "openvino-int4", to_int4)
-    return in_int8()
+    return Opened(
+        BatchingEngine(f"cpu (OpenVINO {precision})", network, draft, tokenizer),
+        min(context_length, (network.cache.capacity - 2) * BLOCK_TOKENS),
+        _stop_tokens(folder),
+        remarks,
+    )
 
 
 def in_llama_cpp(settings: LlmSettings, path: Path, tokenizer: TokenizersBackend, report: Report) -> Opened:
@@ -118,12 +110,10 @@ def in_llama_cpp(settings: LlmSettings, path: Path, tokenizer: TokenizersBackend
     )
 
 
-def _prepared_draft(settings: LlmSettings, tokenizer: TokenizersBackend, report: Report) -> Callable[[], Draft] | None:
+def _prepared_draft(settings: LlmSettings, tokenizer: TokenizersBackend, report: Report) -> Callable[[], Draft]:
     """What opens it, once it is downloaded and converted. It keeps eight bits, since fewer would spoil its guesses."""
     from odel_llm.ov.network import OpenVinoNetwork
 
-    if settings.draft == "none":
-        return None
     folder = fetch_model(Download(settings.draft), report)
     converted = converted_model(settings.draft, folder, settings.shared.cache_dir, settings.converter_dir, report)
 
@@ -131,7 +121,11 @@ def _prepared_draft(settings: LlmSettings, tokenizer: TokenizersBackend, report:
         # It is used for one or two replies at a time, so one context is room enough.
         network = OpenVinoNetwork(converted, lambda _: settings.context_length + 2 * BLOCK_TOKENS)
         own = AutoTokenizer.from_pretrained(folder)
-        return Draft(network) if own.get_vocab() == tokenizer.get_vocab() else TranslatedDraft(network, own, tokenizer)
+        if own.get_vocab() == tokenizer.get_vocab():
+            return Draft(network)
+        if not (isinstance(own, TokenizersBackend) and own.chat_template):
+            raise BadSetting(f"{settings.draft} needs a tokenizer.json and a chat template. Change ODEL_LLM_DRAFT.")
+        return TranslatedDraft(network, own, tokenizer)
 
     return open_draft
 

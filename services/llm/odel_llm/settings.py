@@ -10,7 +10,7 @@ from odel.models.progress import Report
 from odel.settings import Folder, ServiceSettings
 
 # Of the machine's memory. The other services' models need their room too.
-_CACHE_SHARE = 1 / 20
+_CACHE_SHARE = 1 / 25
 # The cache is handed out in blocks, and a text may need part of one at each end.
 _SPARE_TOKENS = 128
 

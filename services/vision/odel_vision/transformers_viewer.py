@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from PIL import Image
-from transformers import AutoModelForImageTextToText, AutoProcessor, TextStreamer
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor, TextStreamer
 
 from odel.errors import InvalidInput, TooLarge, first_line
 from odel.models.choice import choose_model
@@ -31,12 +31,20 @@ def load(requested: VisionSettings, report: Report) -> Loaded["TransformersViewe
     return Loaded(viewer, choice.settings.model, device, choice.fallback_reason)
 
 
+def _suits_bfloat16(folder: Path) -> bool:
+    """Weights that are stored so then take half the memory. A CPU without such products would be far slower."""
+    is_stored_so = AutoConfig.from_pretrained(folder).dtype == torch.bfloat16
+    return bool(is_stored_so and torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 class TransformersViewer:
     def __init__(self, folder: Path, settings: VisionSettings, device: str) -> None:
         self._processor: Any = AutoProcessor.from_pretrained(folder)  # type: ignore[no-untyped-call]
         if hasattr(self._processor.image_processor, "do_image_splitting"):
             self._processor.image_processor.do_image_splitting = settings.tiles
         options = loading_options(device, settings.quantization)
+        if device == "cpu" and _suits_bfloat16(folder):
+            options["dtype"] = torch.bfloat16
         self._model: Any = AutoModelForImageTextToText.from_pretrained(folder, **options)
         self._context_length: int = self._model.config.get_text_config().max_position_embeddings
         self._default_max_tokens = settings.default_max_tokens

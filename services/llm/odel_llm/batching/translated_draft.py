@@ -68,7 +68,7 @@ class TranslatedDraft(Draft):
 
     def _healed(self, ending: list[int], chance: float, logits_before: np.ndarray) -> tuple[list[int], float]:
         """Token healing. The reply may stop halfway through what is one token here, so the last is open to a longer."""
-        spelling = self._own.id_to_token(ending[0])
+        spelling = self._own.id_to_token(ending[0]) or ""
         first, end = (bisect.bisect_left(self._spellings, text) for text in (spelling, spelling + chr(sys.maxunicode)))
         # The first of these is that token itself.
         tokens = self._tokens_by_spelling[first:end]
@@ -79,4 +79,5 @@ class TranslatedDraft(Draft):
 
 def _probabilities(logits: np.ndarray) -> np.ndarray:
     odds: np.ndarray = np.exp(logits - logits.max())
-    return odds / odds.sum()
+    odds /= odds.sum()
+    return odds

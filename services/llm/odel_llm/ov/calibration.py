@@ -43,7 +43,7 @@ def record_inputs(folder: Path, prompter: Prompter, files: dict[str, Path], repo
         logits = network.read(readings)
         for file, rows in zip(files.values(), network.inputs(), strict=True):
             with file.open("ab") as stream:
-                stream.write(rows.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16))
+                stream.write(rows.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16).tobytes())
         return logits
 
     read([Reading(Context(), opening)])

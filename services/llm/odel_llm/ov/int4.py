@@ -13,8 +13,11 @@ import psutil
 from openvino import opset13
 from threadpoolctl import threadpool_limits
 
+from odel.errors import Unavailable
 from odel.memory import release_freed_memory
+from odel.models.derived import convert_once
 from odel.models.progress import Report
+from odel_llm.batching.engine import cause_of
 from odel_llm.ov.calibration import record_inputs
 from odel_llm.ov.gptq import Rounded, rounded
 from odel_llm.ov.graph import last_product
@@ -27,7 +30,16 @@ _MOST_WORKERS = 4
 _SMALL = 1 / 8
 
 
-def compress(source: Path, target: Path, prompter: Prompter, report: Report) -> None:
+def in_four_bits(name: str, checkpoint: Path, in_int8: Path, prompter: Prompter, cache: Path, report: Report) -> Path:
+    try:
+        return convert_once(
+            name, checkpoint, cache / "openvino-int4", lambda to: _compress(in_int8, to, prompter, report)
+        )
+    except (RuntimeError, np.linalg.LinAlgError) as error:
+        raise Unavailable(f"Its weights could not be rounded to four bits: {cause_of(error)}.") from error
+
+
+def _compress(source: Path, target: Path, prompter: Prompter, report: Report) -> None:
     model = openvino.Core().read_model(source / "openvino_model.xml")
     target.mkdir()
     fed_alike = _layers_by_input(model)

@@ -1,0 +1,54 @@
+import pytest
+
+from odel.errors import BadSetting
+from odel_llm import processor
+from odel_llm.engine_choice import engines_to_try
+from odel_llm.settings import LlmSettings
+
+OPENVINO, LLAMA, TRANSFORMERS = "openvino", "llama.cpp", "transformers"
+
+
+@pytest.mark.parametrize(
+    ("machine", "user", "profile", "engines"),
+    [
+        ("cpu vnni llama", {}, {}, [OPENVINO, TRANSFORMERS]),
+        ("cpu llama", {}, {}, [LLAMA, OPENVINO, TRANSFORMERS]),
+        ("cpu", {}, {}, [OPENVINO, TRANSFORMERS]),
+        ("mps llama", {}, {}, [LLAMA, TRANSFORMERS]),
+        ("mps", {}, {}, [TRANSFORMERS]),
+        ("cuda:1 llama", {}, {}, [TRANSFORMERS]),
+        ("cpu llama", {"quantization": "int4"}, {}, [LLAMA, OPENVINO]),
+        ("cpu vnni", {"quantization": "int4"}, {}, [OPENVINO]),
+        ("cpu vnni", {"quantization": "nf4"}, {}, [TRANSFORMERS]),
+        ("cpu vnni", {"engine": TRANSFORMERS}, {"quantization": "int4"}, [TRANSFORMERS]),
+        ("cpu llama", {"engine": OPENVINO}, {}, [OPENVINO]),
+        ("cpu vnni", {"engine": LLAMA}, {}, [LLAMA]),
+        ("cpu vnni", {"model": "a.GGUF"}, {}, [LLAMA]),
+    ],
+)
+def test_the_engine_follows_the_machine_unless_the_user_names_one(monkeypatch, machine, user, profile, engines):
+    device, *features = machine.split()
+    monkeypatch.setattr(processor, "has_vnni", lambda: "vnni" in features)
+    monkeypatch.setattr(processor, "has_llama_cpp", lambda: "llama" in features)
+    assert engines_to_try(LlmSettings(**profile | user), LlmSettings(**user), device) == engines
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        {"model": "a.gguf", "engine": OPENVINO},
+        {"model": "a.gguf", "quantization": "int4"},
+        {"engine": TRANSFORMERS, "quantization": "int4"},
+    ],
+)
+def test_settings_that_rule_each_other_out_are_refused(user):
+    with pytest.raises(BadSetting, match="ODEL_LLM_"):
+        engines_to_try(LlmSettings(**user), LlmSettings(**user), "cpu")
+
+
+def test_a_cap_on_the_instructions_hides_those_above_it(monkeypatch):
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: {"avx512_vnni": True, "avx512_bf16": True})
+    monkeypatch.delenv("ONEDNN_MAX_CPU_ISA", raising=False)
+    assert (processor.has_vnni(), processor.has_bfloat16()) == (True, True)
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "avx2")
+    assert (processor.has_vnni(), processor.has_bfloat16()) == (False, False)
