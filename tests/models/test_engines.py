@@ -11,7 +11,7 @@ from unittest.mock import Mock
 import jsonschema
 import pytest
 
-from odel.errors import InvalidInput, Unavailable
+from odel.errors import DiskFull, InvalidInput, Unavailable
 from odel.models.hub import ModelOutOfReach
 from odel.serving.jobs import JobContext
 from odel.settings import SharedSettings
@@ -181,7 +181,7 @@ def test_a_fixed_start_outlives_the_cache_and_nothing_after_it_does(openvino, mo
 
 
 def test_a_draft_and_four_bits_that_cannot_be_had_are_done_without(monkeypatch):
-    monkeypatch.setattr("odel_llm.ov.int4.in_four_bits", Mock(side_effect=Unavailable("The disk is full.")))
+    monkeypatch.setattr("odel_llm.ov.int4.in_four_bits", Mock(side_effect=DiskFull("The disk is full.")))
     monkeypatch.setattr("odel_llm.runtimes.fetch_model", Mock(side_effect=ModelOutOfReach("The hub is down.")))
     settings = LlmSettings(shared=SharedSettings(profile="tiny"), engine="openvino", draft="a/b", quantization="int4")
     loaded = load(settings, print)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from transformers import AutoConfig, AutoTokenizer, GenerationConfig, TokenizersBackend
 
-from odel.errors import BadSetting, Unavailable
+from odel.errors import BadSetting, DiskFull, Unavailable
 from odel.models.download import Download
 from odel.models.hub import fetch_model
 from odel.models.progress import Report
@@ -59,12 +59,12 @@ def in_openvino(settings: LlmSettings, folder: Path, tokenizer: TokenizersBacken
         if settings.quantization == "int4":
             weights = in_four_bits(settings.model, folder, weights, Prompter(tokenizer), cache, report)
             precision = "int4"
-    except Unavailable as error:
+    except (Unavailable, DiskFull) as error:
         remarks.append(f"It runs more slowly, in eight bits. {error.message}")
     try:
         if settings.draft != "none":
             open_draft = _prepared_draft(settings, tokenizer, report)
-    except Unavailable as error:
+    except (Unavailable, DiskFull) as error:
         remarks.append(f"It runs more slowly without its draft model. {error.message}")
     report(f"loading {settings.model}")
     try:

@@ -5,6 +5,7 @@ import math
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,10 +32,9 @@ _SMALL = 1 / 8
 
 
 def in_four_bits(name: str, checkpoint: Path, in_int8: Path, prompter: Prompter, cache: Path, report: Report) -> Path:
+    compress = partial(_compress, in_int8, prompter=prompter, report=report)
     try:
-        return convert_once(
-            name, checkpoint, cache / "openvino-int4", lambda to: _compress(in_int8, to, prompter, report)
-        )
+        return convert_once(name, checkpoint, cache / "openvino-int4", compress)
     except (RuntimeError, np.linalg.LinAlgError) as error:
         raise Unavailable(f"Its weights could not be rounded to four bits: {cause_of(error)}.") from error
 
