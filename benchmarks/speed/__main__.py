@@ -12,7 +12,6 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +27,10 @@ from odel.errors import Unavailable
 _PARAGRAPH_CHARACTERS = range(500, 1000)
 _PARAGRAPHS_SCORED = 12
 _OWN_PEERS = ("Q8_0", "Q4_K_M")
-_NO_DRAFT = ("Odel, no draft", "ODEL_LLM_DRAFT=none")
+_FOUR_BITS = ("int4", "ODEL_LLM_QUANTIZATION=int4")
+_NO_DRAFT = ("int4, no draft", "ODEL_LLM_QUANTIZATION=int4 ODEL_LLM_DRAFT=none")
 _DOCS = Path(__file__).parents[2] / "docs"
-_USUAL_ROWS = ["decoding", "prefill", "streams", "first-token", "documents"]
+_USUAL_ROWS = ["decoding", "prefill", "streams", "first-token", "documents", "peer-perplexity"]
 _NAMES = [*ROWS, "peer-perplexity", "perplexity", "documents", "speech", "conversation"]
 
 
@@ -66,11 +66,11 @@ def parsed_options() -> argparse.Namespace:
     parser.add_argument("--url", help="the gateway")
     parser.add_argument("--peer", help="a running llama-server, in place of the two that are built", **pair)
     parser.add_argument("--odel", help="another Odel", **pair)
-    variant: dict[str, Any] = pair | {"metavar": ("NAME", "SETTING=VALUE")}
-    parser.add_argument("--variant", help="an Odel to start beside it; by default one with no draft", **variant)
+    variant: dict[str, Any] = pair | {"metavar": ("NAME", "'SETTING=VALUE …'")}
+    parser.add_argument("--variant", help="an Odel to start beside it; by default two in four bits", **variant)
     parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2, as on a CPU without VNNI")
     parser.add_argument("--plain", action="store_true", help="also time a float32 transformers loop")
-    parser.add_argument("--rows", nargs="+", choices=_NAMES, help="by default those of the manual's table")
+    parser.add_argument("--rows", nargs="+", choices=_NAMES, default=_USUAL_ROWS)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--tokens", type=int, default=128, help="the longest reply")
     parser.add_argument("--text", type=Path, help="JSON Lines, or a paragraph on each line; by default Odel's manual")
@@ -103,7 +103,7 @@ def running_odel(options: argparse.Namespace, settings: dict[str, str], running:
 def main() -> None:
     options = parsed_options()
     paragraphs = read_paragraphs(options.text, options.field) if options.text else own_paragraphs()
-    is_compared = bool(set(options.rows or _USUAL_ROWS) & set(ROWS))
+    is_compared = bool(set(options.rows) & set(ROWS))
     capped = {"ONEDNN_MAX_CPU_ISA": "AVX2", **LlamaCpp(only_avx2=True).libraries} if options.avx2 else {}
     with ExitStack() as running:
         odel = running_odel(options, capped, running)
@@ -116,19 +116,18 @@ def main() -> None:
         )
         servers: list[Side] = [OdelSide("Odel", odel)]
         servers += [OdelSide(name, running.enter_context(Odel(url))) for name, url in options.odel]
-        is_drafted = is_compared and "OpenVINO" in device
-        for name, setting in options.variant or [_NO_DRAFT] * is_drafted:
-            settings = capped | own_odel.beside_another() | dict([setting.split("=", 1)])
+        usual_variants = [_FOUR_BITS, _NO_DRAFT] if "OpenVINO" in device else [_FOUR_BITS]
+        for name, changes in (options.variant or usual_variants) if is_compared else ():
+            settings = capped | own_odel.beside_another() | dict(change.split("=", 1) for change in changes.split())
             servers.append(OdelSide(name, started_odel(settings, running)))
         servers += [Peer(*peer) for peer in options.peer]
         if is_compared and not options.peer:
             llama = LlamaCpp(only_avx2=options.avx2)
             files = {name: llama.converted(llm.model, plain.folder, name) for name in _OWN_PEERS}
             servers += [Peer(name, running.enter_context(llama.serving(file))) for name, file in files.items()]
-        weights = partial(precision.weights_on, device, plain)
         alone: dict[str, Callable[[], Iterable[str]]] = {
-            "peer-perplexity": lambda: precision.beside_the_peer(plain, weights(), paragraphs, _OWN_PEERS),
-            "perplexity": lambda: [precision.beside_float32(plain, weights(), paragraphs[:_PARAGRAPHS_SCORED])],
+            "peer-perplexity": lambda: precision.beside_the_peer(plain, paragraphs, _OWN_PEERS),
+            "perplexity": lambda: [precision.beside_float32(plain, paragraphs[:_PARAGRAPHS_SCORED])],
             "documents": lambda: turns.documents(odel, paragraphs, options.rounds),
             "speech": lambda: turns.speech(odel),
             "conversation": lambda: turns.conversation(odel, options.tokens),
@@ -136,7 +135,7 @@ def main() -> None:
         # The system message is then in every side's cache, as it is after a first message.
         for side in servers:
             Trial(side, plain, paragraphs, 1, random.Random()).ask("Hello")
-        for name in options.rows or [*_USUAL_ROWS, *["peer-perplexity"] * ("OpenVINO" in device)]:
+        for name in options.rows:
             if name in ROWS:
                 compare(name, servers, plain, paragraphs, options)
             else:

@@ -23,28 +23,30 @@ _TOKENS_IN_A_PASS = 8
 _CHUNKS, _CHUNK_TOKENS = 4, 512
 
 
-def weights_on(device: str, plain: Plain) -> Path:
-    """Those that OpenVINO runs, where /health names that device."""
-    if "OpenVINO" not in device:
-        raise SystemExit(f"Perplexity is measured on OpenVINO, and llm runs on {device}. Leave it out of --rows.")
-    name, cache = plain.model_name, SharedSettings().cache_dir
-    in_int8 = converted_model(name, plain.folder, cache, None, print)
-    return in_four_bits(name, plain.folder, in_int8, plain.prompter, cache, print) if "int4" in device else in_int8
+def _in_int8(plain: Plain) -> Path:
+    return converted_model(plain.model_name, plain.folder, SharedSettings().cache_dir, None, print)
 
 
-def beside_float32(plain: Plain, weights: Path, paragraphs: list[str]) -> str:
+def _in_int4(plain: Plain) -> Path:
+    cache = SharedSettings().cache_dir
+    return in_four_bits(plain.model_name, plain.folder, _in_int8(plain), plain.prompter, cache, print)
+
+
+def beside_float32(plain: Plain, paragraphs: list[str]) -> str:
     request = plain.prompt("Write a paragraph for an encyclopedia.")
     texts = [(request + plain.tokens_of(text), len(request)) for text in paragraphs]
     exact = [score for tokens, start in texts for score in plain.log_probs(tokens, start)]
-    full, own = _perplexity(exact), _perplexity(_log_probs(weights, texts))
-    return f"Perplexity over {len(exact):,} tokens: float32 {full:.3f} and Odel {own:.3f} ({own / full - 1:+.2%})"
+    full, own = _perplexity(exact), _perplexity(_log_probs(_in_int8(plain), texts))
+    return f"Perplexity over {len(exact):,} tokens: float32 {full:.3f} and int8 {own:.3f} ({own / full - 1:+.2%})"
 
 
-def beside_the_peer(plain: Plain, weights: Path, paragraphs: list[str], precisions: Iterable[str]) -> Iterator[str]:
+def beside_the_peer(plain: Plain, paragraphs: list[str], precisions: Iterable[str]) -> Iterator[str]:
     """On the very tokens that llama-perplexity scores: the second half of each chunk."""
     text = plain.cut("\n\n".join(paragraphs[:200]), (_CHUNKS + 1) * _CHUNK_TOKENS)
     texts = [(chunk, _CHUNK_TOKENS // 2 + 1) for chunk in plain.chunks(text, _CHUNK_TOKENS)[:_CHUNKS]]
-    yield f"Perplexity\n  {'Odel':16}{_perplexity(_log_probs(weights, texts)):.3f}"
+    yield "Perplexity"
+    for name, weights in (("OpenVINO int8", _in_int8), ("OpenVINO int4", _in_int4)):
+        yield f"  {name:16}{_perplexity(_log_probs(weights(plain), texts)):.3f}"
     llama, options = LlamaCpp(), ["-c", str(_CHUNK_TOKENS), "--chunks", str(_CHUNKS), "--no-escape"]
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         print(text, file=file, flush=True)

@@ -45,7 +45,7 @@ def without_a_token(service):
         ("NVIDIA GB10, [N/A], 12.1", GEMMA_4, "none", []),
         (T4, GRANITE, "nf4", ["vision", "rag"]),
         (RTX_3070, GRANITE, "nf4", ["vision", "stt", "rag"]),
-        (GTX_1060, GRANITE, "int4", ["llm", "vision", "stt", "rag"]),
+        (GTX_1060, GRANITE, "none", ["llm", "vision", "stt", "rag"]),
     ],
 )
 def test_models_and_precision_follow_the_card(install, card, model, quantization, on_the_processor):

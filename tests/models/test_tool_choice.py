@@ -21,8 +21,7 @@ CHOSEN = ["where-two", "which-order", "can-i-cancel", "1042-shipped", "1042-not-
 def test_the_model_calls_what_was_asked_for(tmp_path):
     rows = [row for row in map(json.loads, CASES.read_text(encoding="utf-8").splitlines()) if row["id"] in CHOSEN]
     ports = {f"{env_prefix(name)}PORT": str(port) for name, port in zip(SERVICES, free_ports(6), strict=True)}
-    # Eight bits, since calibrating four would add minutes to every run on a new machine.
-    with Command(tmp_path, "serve", "llm", ODEL_LLM_MODEL=MODEL, ODEL_LLM_QUANTIZATION="none", **ports) as llm:
+    with Command(tmp_path, "serve", "llm", ODEL_LLM_MODEL=MODEL, **ports) as llm:
         llm.wait_for("ready:", timeout=2000)
         # Other tests share the cores, and a service that is slow to answer is not down.
         results = run_tasks(rows, {**os.environ, **ports, "ODEL_HEALTH_TIMEOUT_S": "120"})
