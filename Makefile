@@ -1,12 +1,11 @@
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-ENGINE_CHOSEN := .venv/.engine-chosen
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 EXTRAS := all,dev$(shell nvidia-smi --list-gpus >/dev/null 2>&1 && echo ,gpu)
 
 .PHONY: run test test-fast test-deployment check bench bench-deployment eval
 
-run: $(INSTALLED) $(ENGINE_CHOSEN)
+run: $(INSTALLED)
 	@exec $(BIN)/odel up
 
 test: $(INSTALLED)
@@ -39,8 +38,4 @@ eval: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements/constraints.txt
 	scripts/install.sh .venv $(EXTRAS) --editable
-	@touch $@
-
-$(ENGINE_CHOSEN): $(INSTALLED)
-	@scripts/install_llama_cpp.sh .venv $(EXTRAS)
 	@touch $@

@@ -12,13 +12,14 @@ OPENVINO, LLAMA, TRANSFORMERS = "openvino", "llama.cpp", "transformers"
     ("machine", "user", "profile", "engines"),
     [
         ("cpu vnni llama", {}, {}, [OPENVINO, TRANSFORMERS]),
-        ("cpu llama", {}, {}, [LLAMA, OPENVINO, TRANSFORMERS]),
+        ("cpu llama", {}, {}, [OPENVINO, TRANSFORMERS]),
+        ("cpu arm llama", {}, {}, [LLAMA, OPENVINO, TRANSFORMERS]),
         ("cpu", {}, {}, [OPENVINO, TRANSFORMERS]),
-        ("mps llama", {}, {}, [LLAMA, TRANSFORMERS]),
-        ("mps", {}, {}, [TRANSFORMERS]),
+        ("mps arm llama", {}, {}, [LLAMA, TRANSFORMERS]),
+        ("mps arm", {}, {}, [TRANSFORMERS]),
         ("cuda:1 llama", {}, {}, [TRANSFORMERS]),
         ("cpu llama", {"quantization": "int4"}, {}, [LLAMA, OPENVINO]),
-        ("cpu vnni", {"quantization": "int4"}, {}, [OPENVINO]),
+        ("cpu vnni llama", {"quantization": "int4"}, {}, [OPENVINO]),
         ("cpu vnni", {"quantization": "nf4"}, {}, [TRANSFORMERS]),
         ("cpu vnni", {"engine": TRANSFORMERS}, {"quantization": "int4"}, [TRANSFORMERS]),
         ("cpu llama", {"engine": OPENVINO}, {}, [OPENVINO]),
@@ -28,6 +29,7 @@ OPENVINO, LLAMA, TRANSFORMERS = "openvino", "llama.cpp", "transformers"
 )
 def test_the_engine_follows_the_machine_unless_the_user_names_one(monkeypatch, machine, user, profile, engines):
     device, *features = machine.split()
+    monkeypatch.setattr(processor, "is_x86", lambda: "arm" not in features)
     monkeypatch.setattr(processor, "has_vnni", lambda: "vnni" in features)
     monkeypatch.setattr(processor, "has_llama_cpp", lambda: "llama" in features)
     assert engines_to_try(LlmSettings(**profile | user), LlmSettings(**user), device) == engines

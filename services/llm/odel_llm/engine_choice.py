@@ -21,7 +21,9 @@ def engines_to_try(settings: LlmSettings, requested: LlmSettings, device: str) -
         raise BadSetting("int4 is for OpenVINO and llama.cpp. With transformers, set ODEL_LLM_QUANTIZATION=nf4.")
     if settings.engine != "auto":
         return [settings.engine]
-    quick: list[EngineName] = ["llama.cpp"] if processor.has_llama_cpp() and not processor.has_vnni() else []
+    # On x86, llama.cpp wins only in four bits and without VNNI.
+    suits_llama_cpp = not processor.is_x86() or (settings.quantization == "int4" and not processor.has_vnni())
+    quick: list[EngineName] = ["llama.cpp"] if suits_llama_cpp and processor.has_llama_cpp() else []
     if requested.quantization == "int4":
         return [*quick, "openvino"]
     if settings.quantization == "nf4" or device not in ("cpu", "mps"):
