@@ -2,6 +2,7 @@
 
 import importlib.util
 import logging
+import os
 import re
 from typing import Any
 
@@ -32,6 +33,14 @@ def _has_code_for_the_card() -> bool:
 
     built_for = [divmod(int(number), 10) for number in re.findall(r"sm_(\d+)", " ".join(torch.cuda.get_arch_list()))]
     return not built_for or min(built_for) <= torch.cuda.get_device_capability()
+
+
+def cpu_has(extension: str) -> bool:
+    """For instructions newer than AVX2. The kernels may have been told to leave them unused."""
+    import torch
+
+    is_capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() == "AVX2"
+    return bool(torch.cpu.get_capabilities().get(extension)) and not is_capped
 
 
 def loading_options(device: str, quantization: str) -> dict[str, Any]:

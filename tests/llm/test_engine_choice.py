@@ -9,30 +9,30 @@ OPENVINO, LLAMA, TRANSFORMERS = "openvino", "llama.cpp", "transformers"
 
 
 @pytest.mark.parametrize(
-    ("machine", "user", "profile", "engines"),
+    ("machine", "user", "engines"),
     [
-        ("cpu vnni llama", {}, {}, [OPENVINO, TRANSFORMERS]),
-        ("cpu llama", {}, {}, [OPENVINO, TRANSFORMERS]),
-        ("cpu arm llama", {}, {}, [LLAMA, OPENVINO, TRANSFORMERS]),
-        ("cpu", {}, {}, [OPENVINO, TRANSFORMERS]),
-        ("mps arm llama", {}, {}, [LLAMA, TRANSFORMERS]),
-        ("mps arm", {}, {}, [TRANSFORMERS]),
-        ("cuda:1 llama", {}, {}, [TRANSFORMERS]),
-        ("cpu llama", {"quantization": "int4"}, {}, [LLAMA, OPENVINO]),
-        ("cpu vnni llama", {"quantization": "int4"}, {}, [OPENVINO]),
-        ("cpu vnni", {"quantization": "nf4"}, {}, [TRANSFORMERS]),
-        ("cpu vnni", {"engine": TRANSFORMERS}, {"quantization": "int4"}, [TRANSFORMERS]),
-        ("cpu llama", {"engine": OPENVINO}, {}, [OPENVINO]),
-        ("cpu vnni", {"engine": LLAMA}, {}, [LLAMA]),
-        ("cpu vnni", {"model": "a.GGUF"}, {}, [LLAMA]),
+        ("cpu vnni llama", {}, [OPENVINO, TRANSFORMERS]),
+        ("cpu llama", {}, [OPENVINO, TRANSFORMERS]),
+        ("cpu arm llama", {}, [LLAMA, OPENVINO, TRANSFORMERS]),
+        ("cpu", {}, [OPENVINO, TRANSFORMERS]),
+        ("mps arm llama", {}, [LLAMA, TRANSFORMERS]),
+        ("mps arm", {}, [TRANSFORMERS]),
+        ("cuda:1 llama", {}, [TRANSFORMERS]),
+        ("cpu llama", {"quantization": "int4"}, [LLAMA, OPENVINO]),
+        ("cpu vnni llama", {"quantization": "int4"}, [OPENVINO]),
+        ("cpu vnni", {"quantization": "nf4"}, [TRANSFORMERS]),
+        ("cpu vnni", {"engine": TRANSFORMERS}, [TRANSFORMERS]),
+        ("cpu llama", {"engine": OPENVINO}, [OPENVINO]),
+        ("cpu vnni", {"engine": LLAMA}, [LLAMA]),
+        ("cpu vnni", {"model": "a.GGUF"}, [LLAMA]),
     ],
 )
-def test_the_engine_follows_the_machine_unless_the_user_names_one(monkeypatch, machine, user, profile, engines):
+def test_the_engine_follows_the_machine_unless_the_user_names_one(monkeypatch, machine, user, engines):
     device, *features = machine.split()
     monkeypatch.setattr(processor, "is_x86", lambda: "arm" not in features)
     monkeypatch.setattr(processor, "has_vnni", lambda: "vnni" in features)
     monkeypatch.setattr(processor, "has_llama_cpp", lambda: "llama" in features)
-    assert engines_to_try(LlmSettings(**profile | user), LlmSettings(**user), device) == engines
+    assert engines_to_try(LlmSettings(**user), device) == engines
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,22 @@ def test_the_engine_follows_the_machine_unless_the_user_names_one(monkeypatch, m
 )
 def test_settings_that_rule_each_other_out_are_refused(user):
     with pytest.raises(BadSetting, match="ODEL_LLM_"):
-        engines_to_try(LlmSettings(**user), LlmSettings(**user), "cpu")
+        engines_to_try(LlmSettings(**user), "cpu")
+
+
+@pytest.mark.parametrize(
+    ("user", "fetched"),
+    [({}, False), ({"quantization": "int4"}, True), ({"engine": LLAMA}, True), ({"model": "a.gguf"}, False)],
+)
+def test_llama_cpps_converter_is_pulled_only_where_it_will_be_used(monkeypatch, user, fetched):
+    fetches = []
+    monkeypatch.setattr(processor, "is_x86", lambda: True)
+    monkeypatch.setattr(processor, "has_vnni", lambda: False)
+    monkeypatch.setattr(processor, "has_llama_cpp", lambda: True)
+    monkeypatch.setattr("odel_llm.llama.conversion.llama_cpp_source", lambda *given: fetches.append(given))
+    monkeypatch.setattr("odel_llm.ov.conversion.install_converter", lambda *_: None)
+    LlmSettings(**user).install_tools(print)
+    assert bool(fetches) == fetched
 
 
 def test_a_cap_on_the_instructions_hides_those_above_it(monkeypatch):

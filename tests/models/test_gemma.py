@@ -151,6 +151,11 @@ def test_where_openvino_fails_transformers_takes_over_and_says_so(gemma, shared,
     assert len(list(three_turns(loaded.backend, gemma("2"), "2"))) == 3
 
 
+def test_a_draft_that_the_engine_cannot_use_is_reported(gemma, shared):
+    settings = LlmSettings(shared=shared, model=str(gemma("3")), device="cpu", engine="transformers", draft="a/draft")
+    assert loader.load(settings, print).detail == "The transformers engine does not use ODEL_LLM_DRAFT."
+
+
 @pytest.mark.parametrize("quantization", ["none", "nf4"])
 def test_paligemma_equals_the_library(shared, tmp_path, quantization):
     from transformers import AutoModelForImageTextToText, AutoProcessor, BitsAndBytesConfig

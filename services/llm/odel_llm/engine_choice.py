@@ -3,28 +3,26 @@
 from typing import Literal
 
 from odel.errors import BadSetting
-from odel_llm import processor
+from odel_llm.processor import suits_llama_cpp
 from odel_llm.settings import LlmSettings
 
 EngineName = Literal["openvino", "llama.cpp", "transformers"]
 
 
-def engines_to_try(settings: LlmSettings, requested: LlmSettings, device: str) -> list[EngineName]:
-    """The best first. `requested` is what the user set, and `settings` is that with the profile's choices added."""
+def engines_to_try(settings: LlmSettings, device: str) -> list[EngineName]:
+    """The best first."""
     if settings.is_gguf:
-        if requested.engine not in ("auto", "llama.cpp") or requested.quantization != "none":
+        if settings.engine not in ("auto", "llama.cpp") or settings.quantization != "none":
             raise BadSetting(
                 "A GGUF file runs as it is, in llama.cpp. Unset ODEL_LLM_ENGINE and ODEL_LLM_QUANTIZATION."
             )
         return ["llama.cpp"]
-    if requested.quantization == "int4" and settings.engine == "transformers":
+    if settings.quantization == "int4" and settings.engine == "transformers":
         raise BadSetting("int4 is for OpenVINO and llama.cpp. With transformers, set ODEL_LLM_QUANTIZATION=nf4.")
     if settings.engine != "auto":
         return [settings.engine]
-    # On x86, llama.cpp wins only in four bits and without VNNI.
-    suits_llama_cpp = not processor.is_x86() or (settings.quantization == "int4" and not processor.has_vnni())
-    quick: list[EngineName] = ["llama.cpp"] if suits_llama_cpp and processor.has_llama_cpp() else []
-    if requested.quantization == "int4":
+    quick: list[EngineName] = ["llama.cpp"] if suits_llama_cpp(settings.quantization) else []
+    if settings.quantization == "int4":
         return [*quick, "openvino"]
     if settings.quantization == "nf4" or device not in ("cpu", "mps"):
         return ["transformers"]

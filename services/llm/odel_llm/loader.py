@@ -1,7 +1,9 @@
 """Choosing the model and the engine."""
 
 import struct
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from transformers import AutoTokenizer, TokenizersBackend
@@ -28,10 +30,10 @@ def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
     tokenizer = _tokenizer(settings, choice.found[0])
     Prompter(tokenizer)  # Refuses a model without a chat template before minutes go into converting it.
     device = pick_device(settings.device)
-    if device == "cpu" and settings.quantization == "nf4":
-        # If a profile chose these weights, they were meant for a GPU.
+    if device == "cpu" or settings.is_gguf:
+        # A profile's nf4 is meant for transformers on a GPU.
         settings = settings.model_copy(update={"quantization": requested.quantization})
-    opened = _open(settings, engines_to_try(settings, requested, device), device, choice.found[0], tokenizer, report)
+    engine_name, opened = _open(settings, device, choice.found[0], tokenizer, report)
     model = ChatModel(
         opened.engine,
         tokenizer,
@@ -44,7 +46,9 @@ def load(requested: LlmSettings, report: Report) -> Loaded[ChatModel]:
     # On a GPU, the profile has taken it already if it fits.
     suggests_gemma = choice.fallback_reason and "gemma" not in settings.model and not device.startswith("cuda")
     gemma_remark = _UNGATED_GEMMA if suggests_gemma else None
-    detail = " ".join(filter(None, [choice.fallback_reason, gemma_remark, *opened.remarks]))
+    wastes_draft = requested.draft != "none" and engine_name != "openvino"
+    draft_remark = f"The {engine_name} engine does not use ODEL_LLM_DRAFT." if wastes_draft else None
+    detail = " ".join(filter(None, [choice.fallback_reason, gemma_remark, *opened.remarks, draft_remark]))
     engine, has_tool_format = opened.engine, model.prompter.family is not None
     return Loaded(model, settings.model, engine.device, detail or None, engine.close, has_tool_format)
 
@@ -63,29 +67,25 @@ def _tokenizer(settings: LlmSettings, path: Path) -> TokenizersBackend:
 
 
 def _open(
-    settings: LlmSettings,
-    engines: list[EngineName],
-    device: str,
-    path: Path,
-    tokenizer: TokenizersBackend,
-    report: Report,
-) -> runtimes.Opened:
-    """With the first of `engines` that works."""
-    engine, *others = engines
-    try:
-        if engine == "llama.cpp":
-            return runtimes.in_llama_cpp(settings, path, tokenizer, report)
-        if engine == "openvino":
-            return runtimes.in_openvino(settings, path, tokenizer, report)
-    except Unavailable as error:
-        if not others:
-            raise
-        failure = error.message
-    else:
-        report(f"loading {settings.model}")
-        return runtimes.in_transformers(settings, path, tokenizer, device)
-    opened = _open(settings, others, device, path, tokenizer, report)
-    return replace(opened, remarks=[f"{failure} The slower {others[0]} engine runs instead.", *opened.remarks])
+    settings: LlmSettings, device: str, path: Path, tokenizer: TokenizersBackend, report: Report
+) -> tuple[EngineName, runtimes.Opened]:
+    """With the best engine that works."""
+    openers: dict[EngineName, Callable[..., runtimes.Opened]] = {
+        "llama.cpp": runtimes.in_llama_cpp,
+        "openvino": runtimes.in_openvino,
+        "transformers": partial(runtimes.in_transformers, device=device),
+    }
+    engines, failures = engines_to_try(settings, device), []
+    while True:
+        engine = engines.pop(0)
+        try:
+            opened = openers[engine](settings, path, tokenizer, report)
+        except Unavailable as error:
+            if not engines:
+                raise
+            failures.append(f"{error.message} The slower {engines[0]} engine runs instead.")
+        else:
+            return engine, replace(opened, remarks=[*failures, *opened.remarks])
 
 
 def _warm_up(model: ChatModel) -> None:

@@ -1,10 +1,9 @@
 """What this CPU can do, which decides the runtime that suits it."""
 
 import importlib.util
-import os
 import platform
 
-import torch
+from odel.models.devices import cpu_has
 
 
 def has_llama_cpp() -> bool:
@@ -18,13 +17,13 @@ def is_x86() -> bool:
 
 def has_vnni() -> bool:
     """Whether OpenVINO can multiply 8-bit integers here. Without that it computes in floats, at a third of the pace."""
-    return _has("avx512_vnni") or _has("avx_vnni")
+    return cpu_has("avx512_vnni") or cpu_has("avx_vnni")
 
 
 def has_bfloat16() -> bool:
-    return _has("avx512_bf16")
+    return cpu_has("avx512_bf16")
 
 
-def _has(extension: str) -> bool:
-    is_capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() == "AVX2"
-    return bool(torch.cpu.get_capabilities().get(extension)) and not is_capped
+def suits_llama_cpp(quantization: str) -> bool:
+    """On x86 it wins only in four bits and without VNNI."""
+    return has_llama_cpp() and (not is_x86() or (quantization == "int4" and not has_vnni()))

@@ -39,9 +39,12 @@ class Opened:
     remarks: Sequence[str] = ()
 
 
-def in_transformers(settings: LlmSettings, folder: Path, tokenizer: TokenizersBackend, device: str) -> Opened:
+def in_transformers(
+    settings: LlmSettings, folder: Path, tokenizer: TokenizersBackend, report: Report, device: str
+) -> Opened:
     from odel_llm.transformers_engine import TransformersEngine
 
+    report(f"loading {settings.model}")
     engine = TransformersEngine(folder, tokenizer, device, settings)
     return Opened(engine, _context_length(settings, folder), _stop_tokens(folder))
 

@@ -27,7 +27,7 @@ class SavedPrefixes:
         return self._file(tokens).exists()
 
     def longest_start(self, tokens: list[int]) -> list[int]:
-        """The longest start of `tokens` that is saved, which may be empty."""
+        """The longest start of `tokens` that is saved, which may be empty. Another replica may have saved it."""
         named = (file.name.partition("-")[0] for file in self._folder.glob("*-*.npz"))
         lengths = sorted({int(length) for length in named if length.isdecimal()}, reverse=True)
         return next((tokens[:length] for length in lengths if self.has(tokens[:length])), [])

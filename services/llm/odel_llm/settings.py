@@ -8,6 +8,7 @@ from odel.memory import usable_memory
 from odel.models.download import Download
 from odel.models.progress import Report
 from odel.settings import Folder, ServiceSettings
+from odel_llm.processor import suits_llama_cpp
 
 # Of the machine's memory. The other services' models need their room too.
 _CACHE_SHARE = 1 / 25
@@ -54,7 +55,8 @@ class LlmSettings(ServiceSettings):
         return [Download(self.draft)] if self.draft != "none" and self._may_use_openvino else []
 
     def install_tools(self, report: Report) -> None:
-        if self.engine in ("auto", "llama.cpp") and not self.is_gguf and importlib.util.find_spec("llama_cpp"):
+        uses_llama_cpp = self.engine == "llama.cpp" or (self.engine == "auto" and suits_llama_cpp(self.quantization))
+        if uses_llama_cpp and not self.is_gguf:
             from odel_llm.llama.conversion import llama_cpp_source
 
             llama_cpp_source(self.shared.cache_dir, report)

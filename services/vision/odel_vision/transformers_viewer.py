@@ -12,7 +12,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor,
 
 from odel.errors import InvalidInput, TooLarge, first_line
 from odel.models.choice import choose_model
-from odel.models.devices import loading_options, pick_device
+from odel.models.devices import cpu_has, loading_options, pick_device
 from odel.models.progress import Report
 from odel.serving.completions import Generated
 from odel.serving.jobs import JobContext
@@ -33,8 +33,7 @@ def load(requested: VisionSettings, report: Report) -> Loaded["TransformersViewe
 
 def _suits_bfloat16(folder: Path) -> bool:
     """Weights that are stored so then take half the memory. A CPU without such products would be far slower."""
-    is_stored_so = AutoConfig.from_pretrained(folder).dtype == torch.bfloat16
-    return bool(is_stored_so and torch.cpu.get_capabilities().get("avx512_bf16"))
+    return AutoConfig.from_pretrained(folder).dtype == torch.bfloat16 and cpu_has("avx512_bf16")
 
 
 class TransformersViewer:
