@@ -88,3 +88,15 @@ def test_replies_that_the_drafts_cache_has_no_room_for_go_without_it():
     written, _, drafts = replies(KNOWN, ["a", "b", "c"], draft_blocks=4, max_tokens=100)
     assert written == [KNOWN] * 3
     assert drafts
+
+
+def test_each_pass_of_the_draft_scores_as_many_tokens(monkeypatch):
+    scored, read = set(), Reciter.read
+
+    def noting(self, readings):
+        scored.update(reading.scored for reading in readings if self._size == len(OWN))
+        return read(self, readings)
+
+    monkeypatch.setattr(Reciter, "read", noting)
+    replies(KNOWN)
+    assert scored == {2}

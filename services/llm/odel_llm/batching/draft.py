@@ -50,17 +50,18 @@ class Draft:
         return text.credit > 0
 
     def extend(self, guesses: list[Guess]) -> None:
-        writing, scored = self._caught_up(guesses), self._scored
+        writing, used = self._caught_up(guesses), self._scored
         for guess, _ in writing:
             self._texts[guess.request].awaits_verdict = True
         while writing:
-            readings = [self._reading(guess.request, tokens, scored) for guess, tokens in writing]
+            # All passes keep one shape, since a change of shape adds a third to the time of so small a model.
+            readings = [self._reading(guess.request, tokens, self._scored) for guess, tokens in writing]
             writing = [
                 (guess, tokens)
                 for (guess, tokens), logits in zip(writing, self._network.read(readings), strict=True)
-                if self._write(guess, tokens, logits) and guess.chance >= _WORTH_DRAFTING
+                if self._write(guess, tokens, logits[-used:]) and guess.chance >= _WORTH_DRAFTING
             ]
-            scored = 1
+            used = 1
 
     def hear_verdict(self, request: Request, accepted: int) -> None:
         if (text := self._texts.get(request)) and text.awaits_verdict:
