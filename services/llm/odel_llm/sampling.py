@@ -89,6 +89,19 @@ class Sampler:
         """Tokens for the text that the grammar leaves no choice in. The model may still spell it with others."""
         return self._matcher.find_jump_forward_tokens() if self._matcher else []
 
+    def forced_ending(self) -> list[int]:
+        """The rest of the reply and a stop token, if the grammar leaves no choice in that text. Otherwise nothing."""
+        if not self._matcher or not self._is_decided(self._matcher):
+            return []
+        matcher, ending = self._matcher.fork(), []
+        while not matcher.is_terminated():
+            # Whichever is allowed spells the same text. A later token of a vocabulary tends to be a longer one.
+            for token in matcher.find_jump_forward_tokens() or [int(np.flatnonzero(self._mask_of(matcher))[-1])]:
+                if not matcher.accept_token(token):
+                    return []
+                ending.append(token)
+        return ending
+
     def guess(self, draft_logits: np.ndarray, ahead: int) -> tuple[int, float]:
         """What `choose` may say `ahead` tokens after the next, and how likely that seems."""
         tokens, scores = self._candidates(draft_logits, self._chosen + ahead)
@@ -105,11 +118,19 @@ class Sampler:
         return bool(odds[openers].sum() >= (0.5 if calls.threshold is None else calls.threshold) * odds.sum())
 
     def _masked(self, logits: np.ndarray) -> np.ndarray:
-        if not self._matcher:
-            return logits
-        self._matcher.fill_next_token_bitmask(self._allowed)
-        allowed = np.unpackbits(self._allowed.numpy().view(np.uint8), count=len(logits), bitorder="little")
-        return np.where(allowed, logits, -np.inf)
+        return np.where(self._mask_of(self._matcher), logits, -np.inf) if self._matcher else logits
+
+    def _mask_of(self, matcher: xgrammar.GrammarMatcher) -> np.ndarray:
+        matcher.fill_next_token_bitmask(self._allowed)
+        return np.unpackbits(self._allowed.numpy().view(np.uint8), count=len(self._seen), bitorder="little")
+
+    def _is_decided(self, matcher: xgrammar.GrammarMatcher) -> bool:
+        """A whole value is not enough, since a number may go on."""
+        ahead = matcher.fork()
+        if not (ahead.accept_string(ahead.find_jump_forward_string()) and ahead.is_completed()):
+            return False
+        allowed = np.flatnonzero(self._mask_of(ahead))
+        return len(allowed) > 0 and self._generation.stop_tokens.issuperset(allowed)
 
     def _candidates(self, logits: np.ndarray, place: int) -> tuple[np.ndarray, np.ndarray]:
         generation = self._generation

@@ -97,8 +97,7 @@ class Batcher:
         """The scores after a guess count only if the model, left to itself, makes that same choice."""
         written = request.written
         for scores, expected in zip(logits, [*guessed, None], strict=True):
-            request.tokens.append(token := request.sampler.choose(scores))
-            request.outbox.put(token)
+            request.write(token := request.sampler.choose(scores))
             if token != expected:
                 break
         if not written and request.generation.fixed_tokens:
@@ -106,6 +105,10 @@ class Batcher:
         self._network.cache.cut(request.context, len(request.tokens) - 1)
         if self._draft:
             self._draft.hear_verdict(request, request.written - written - 1)
+        # An ending in which the grammar leaves no choice needs no pass.
+        if request.tokens_left and len(ending := request.sampler.forced_ending()) <= request.tokens_left:
+            for token in ending:
+                request.write(token)
         if not request.tokens_left:
             self._end(request)
 

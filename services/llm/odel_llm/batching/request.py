@@ -19,6 +19,10 @@ class Request:
         self.abandoned = False
         self.passes_waited = 0
 
+    def write(self, token: int) -> None:
+        self.tokens.append(token)
+        self.outbox.put(token)
+
     @property
     def most_tokens(self) -> int:
         return len(self.generation.prompt) + self.generation.max_tokens
