@@ -232,6 +232,18 @@ def test_a_result_that_was_to_be_spoken_is_spoken(native):
     assert (done["text"], len(done["audio"]), native.llm.generations[1].calls.threshold) == ("It is 42.", 1, 0)
 
 
+@pytest.mark.parametrize(("label", "clips"), [("only text", 0), ("a picture or audio", 1)])
+def test_audio_that_is_listed_beside_text_takes_a_second_opinion(native, label, clips):
+    native.llm.will_answer("sevens", {"wants": ["text", "a picture", "audio"]})
+    native.llm.will_label(label)
+    native.llm.will_call(("calculate", {"expression": "6*7"}))
+    if clips:
+        native.llm.will_call(("speak", {"text": "It is 42."}))
+    done = native.chat("Six sevens")
+    assert len(done["audio"]) == clips
+    assert any(each.calls.threshold == 0 for each in native.llm.generations) == bool(clips)
+
+
 def test_tools_that_would_fill_the_context_are_guided(native):
     tools = "".join(f'@tool\ndef {"long_" * 20}{number}() -> str:\n    "Do."\n' for number in range(50))
     native.install(odel='modules = "kit.py"', kit_py=f"from odel.tools import tool\n{tools}")

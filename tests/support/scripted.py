@@ -176,7 +176,7 @@ class ScriptedEngine:
             self._picked = step
             return step if step in options else _REPLY if _REPLY in options else options[0]
         usual = ["personal", "overview", "It only gives information", "to have something done", "asks for a picture"]
-        return next(label for label in usual if label in options)
+        return next(label for label in [*usual, "a picture or audio"] if label in options)
 
 
 class ScriptedViewer:

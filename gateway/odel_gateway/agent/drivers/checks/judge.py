@@ -105,6 +105,11 @@ _MEDIA = FewShot(
     ],
 )
 _MEDIA_SCHEMA = object_of(wants={"type": "array", "items": {"enum": [*MEDIA, TEXT]}, "minItems": 1, "maxItems": 4})
+_ONLY_TEXT, _SOME_MEDIA = "only text", "a picture or audio"
+_ANY_MEDIA = FewShot(
+    f"Say whether the user wants {_ONLY_TEXT}, or {_SOME_MEDIA}, with or without text.",
+    [(message, _ONLY_TEXT if answer == {"wants": [TEXT]} else _SOME_MEDIA) for message, answer in _MEDIA.examples],
+)
 _TO_DRAW, _TO_TALK = "asks for a picture", "only goes on talking"
 _FOLLOW_UP = FewShot(
     "The message follows a reply in words. Say whether it asks for a picture to be made, or only goes on talking.",
@@ -173,14 +178,17 @@ class Judge:
     async def media(self, message: str) -> list[str] | None:
         """The forms of reply that it asks for."""
         found = await self.ask(_MEDIA, message, _MEDIA_SCHEMA)
-        return found["wants"] if found else None
+        if found is None:
+            return None
+        forms: list[str] = found["wants"]
+        # Having named text, a small model tends to go on down the list. A single choice gives it no such chance.
+        if TEXT in forms and set(forms) != {TEXT} and await self._picks(_ANY_MEDIA, message, _ONLY_TEXT, _SOME_MEDIA):
+            return [TEXT]
+        return forms
 
     async def only_talks_on(self, words: str) -> bool:
         """Whether a message that follows a reply in words, and seems to want a picture, wants none after all."""
-        question = f"Message: {brief(words)}"
-        if question not in self._verdicts:
-            self._verdicts[question] = await ask_label(self.llm, _FOLLOW_UP, question, [_TO_DRAW, _TO_TALK]) == _TO_TALK
-        return bool(self._verdicts[question])
+        return await self._picks(_FOLLOW_UP, f"Message: {brief(words)}", _TO_TALK, _TO_DRAW)
 
     async def tool_for(self, task: str, tools: Sequence[ToolSpec], spent: Collection[str] = ()) -> list[ToolSpec]:
         """One or none. Made to call, a small model takes any tool whose arguments it has, even the opposite one."""
@@ -220,3 +228,8 @@ class Judge:
         if (key := (prompt.instructions, question)) not in self._answers:
             self._answers[key] = await ask_object(self.llm, prompt, question, schema, _TOKENS)
         return self._answers[key]
+
+    async def _picks(self, prompt: FewShot, question: str, label: str, other: str) -> bool:
+        if (key := f"{prompt.instructions}\n{question}") not in self._verdicts:
+            self._verdicts[key] = await ask_label(self.llm, prompt, question, [other, label]) == label
+        return bool(self._verdicts[key])
