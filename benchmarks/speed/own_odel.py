@@ -10,6 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from odel.client import Odel
 from odel.errors import Unavailable
 from odel.services import SERVICES, env_prefix
@@ -34,6 +36,12 @@ def beside_another() -> dict[str, str]:
     """Settings for a second Odel, which has its own gateway and language model and shares the other services."""
     shared = {f"{env_prefix(name)}URL": Address.local_url(name) for name in NAMES if name != "llm"}
     return shared | {"ODEL_PORT": str(free_port()), "ODEL_LLM_PORT": str(free_port())}
+
+
+def gigabytes(stack: subprocess.Popen[bytes]) -> float:
+    """Shared pages are counted once."""
+    process = psutil.Process(stack.pid)
+    return sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)]) / 1e9
 
 
 def free_port() -> int:

@@ -5,23 +5,15 @@ It starts an Odel of its own, without imagegen, on the usual ports.
 
 import argparse
 import io
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-import psutil
 from PIL import Image
 
 from benchmarks.speed.figures import spread
-from benchmarks.speed.own_odel import NAMES, started, until_loaded
+from benchmarks.speed.own_odel import NAMES, gigabytes, started, until_loaded
 from odel.client import Odel
-
-
-def gigabytes(stack: subprocess.Popen[bytes]) -> float:
-    """Shared pages are counted once."""
-    process = psutil.Process(stack.pid)
-    return sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)]) / 1e9
 
 
 def use_every_model(odel: Odel, folder: Path) -> None:
