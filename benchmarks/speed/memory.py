@@ -32,9 +32,8 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path, help="photos, recordings and documents")
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--turns", type=int, default=20, help="spread evenly over that time")
-    parser.add_argument("--url", help="the gateway, if ODEL_PORT moves it")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, started(Path(folder)) as stack, Odel(options.url) as odel:
+    with tempfile.TemporaryDirectory() as folder, started(Path(folder)) as stack, Odel() as odel:
         until_loaded(odel, stack, NAMES)
         began, readings = time.monotonic(), [gigabytes(stack)]
         for number, turn in enumerate(itertools.islice(mixed_turns(options.files), options.turns), start=1):

@@ -58,8 +58,10 @@ def documents(odel: Odel, paragraphs: list[str], rounds: int) -> Iterator[str]:
     """Each question asks about the opening words of a paragraph."""
     name, stored = secrets.token_hex(8), random.sample(paragraphs, min(_DOCUMENTS, len(paragraphs)))
     odel.add_texts([TextDocument(text=text, metadata={"title": "Note"}) for text in stored], collection=name)
-    waits, searches, prefills = [], [], []
+    waits, prefills = [], []
     try:
+        # The very first such turn also reads a fixed prompt, which is kept from then on.
+        odel.erase(odel.chat("Hello", collections=[name], max_tokens=1).conversation_id)
         for text in stored[:rounds]:
             asked = f"What is known about {' '.join(text.split()[:6])}?"
             firsts, done = timed(odel, asked, collections=[name], max_tokens=1)
@@ -69,11 +71,10 @@ def documents(odel: Odel, paragraphs: list[str], rounds: int) -> Iterator[str]:
             odel.erase(done.conversation_id)
             if shown:
                 waits.append(firsts["text"])
-                searches.append(firsts["sources"])
                 prefills.append(_prefill_s(map(passage, shown)))
     finally:
         odel.remove_collection(name)
-    yield f"First token from documents, s: {spread(waits)}, of which before the sources {spread(searches)}"
+    yield f"First token from documents, s: {spread(waits)}"
     yield f"  the passages' prefill {spread(prefills)}; ratio {_ratios(waits, prefills)}"
 
 

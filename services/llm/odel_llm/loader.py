@@ -91,7 +91,8 @@ def _open(
 def _warm_up(model: ChatModel) -> None:
     """The first request prepares kernels and the grammar for plain JSON."""
     request = CompletionRequest(
-        messages=[Message(role="user", content="Hello")],
+        # Without a system message, a template may add a long one of its own.
+        messages=[Message(role="system", content="Be brief."), Message(role="user", content="Hello")],
         max_tokens=2,
         response_format=ResponseFormat(type="json_object"),
     )
