@@ -11,26 +11,24 @@ OPENVINO, LLAMA, TRANSFORMERS = "openvino", "llama.cpp", "transformers"
 @pytest.mark.parametrize(
     ("machine", "user", "engines"),
     [
-        ("cpu vnni llama", {}, [OPENVINO, TRANSFORMERS]),
         ("cpu llama", {}, [OPENVINO, TRANSFORMERS]),
         ("cpu arm llama", {}, [LLAMA, OPENVINO, TRANSFORMERS]),
         ("cpu", {}, [OPENVINO, TRANSFORMERS]),
         ("mps arm llama", {}, [LLAMA, TRANSFORMERS]),
         ("mps arm", {}, [TRANSFORMERS]),
         ("cuda:1 llama", {}, [TRANSFORMERS]),
-        ("cpu llama", {"quantization": "int4"}, [LLAMA, OPENVINO]),
-        ("cpu vnni llama", {"quantization": "int4"}, [OPENVINO]),
-        ("cpu vnni", {"quantization": "nf4"}, [TRANSFORMERS]),
-        ("cpu vnni", {"engine": TRANSFORMERS}, [TRANSFORMERS]),
+        ("cpu llama", {"quantization": "int4"}, [OPENVINO]),
+        ("cpu arm llama", {"quantization": "int4"}, [LLAMA, OPENVINO]),
+        ("cpu", {"quantization": "nf4"}, [TRANSFORMERS]),
+        ("cpu", {"engine": TRANSFORMERS}, [TRANSFORMERS]),
         ("cpu llama", {"engine": OPENVINO}, [OPENVINO]),
-        ("cpu vnni", {"engine": LLAMA}, [LLAMA]),
-        ("cpu vnni", {"model": "a.GGUF"}, [LLAMA]),
+        ("cpu", {"engine": LLAMA}, [LLAMA]),
+        ("cpu", {"model": "a.GGUF"}, [LLAMA]),
     ],
 )
 def test_the_engine_follows_the_machine_unless_the_user_names_one(monkeypatch, machine, user, engines):
     device, *features = machine.split()
     monkeypatch.setattr(processor, "is_x86", lambda: "arm" not in features)
-    monkeypatch.setattr(processor, "has_vnni", lambda: "vnni" in features)
     monkeypatch.setattr(processor, "has_llama_cpp", lambda: "llama" in features)
     assert engines_to_try(LlmSettings(**user), device) == engines
 
@@ -49,13 +47,18 @@ def test_settings_that_rule_each_other_out_are_refused(user):
 
 
 @pytest.mark.parametrize(
-    ("user", "fetched"),
-    [({}, False), ({"quantization": "int4"}, True), ({"engine": LLAMA}, True), ({"model": "a.gguf"}, False)],
+    ("machine", "user", "fetched"),
+    [
+        ("x86", {}, False),
+        ("x86", {"quantization": "int4"}, False),
+        ("x86", {"engine": LLAMA}, True),
+        ("arm", {}, True),
+        ("arm", {"model": "a.gguf"}, False),
+    ],
 )
-def test_llama_cpps_converter_is_pulled_only_where_it_will_be_used(monkeypatch, user, fetched):
+def test_llama_cpps_converter_is_pulled_only_where_it_will_be_used(monkeypatch, machine, user, fetched):
     fetches = []
-    monkeypatch.setattr(processor, "is_x86", lambda: True)
-    monkeypatch.setattr(processor, "has_vnni", lambda: False)
+    monkeypatch.setattr(processor, "is_x86", lambda: machine == "x86")
     monkeypatch.setattr(processor, "has_llama_cpp", lambda: True)
     monkeypatch.setattr("odel_llm.llama.conversion.llama_cpp_source", lambda *given: fetches.append(given))
     monkeypatch.setattr("odel_llm.ov.conversion.install_converter", lambda *_: None)

@@ -21,7 +21,7 @@ def engines_to_try(settings: LlmSettings, device: str) -> list[EngineName]:
         raise BadSetting("int4 is for OpenVINO and llama.cpp. With transformers, set ODEL_LLM_QUANTIZATION=nf4.")
     if settings.engine != "auto":
         return [settings.engine]
-    quick: list[EngineName] = ["llama.cpp"] if suits_llama_cpp(settings.quantization) else []
+    quick: list[EngineName] = ["llama.cpp"] if suits_llama_cpp() else []
     if settings.quantization == "int4":
         return [*quick, "openvino"]
     if settings.quantization == "nf4" or device not in ("cpu", "mps"):

@@ -24,6 +24,6 @@ def has_bfloat16() -> bool:
     return cpu_has("avx512_bf16")
 
 
-def suits_llama_cpp(quantization: str) -> bool:
-    """On x86 it wins only in four bits and without VNNI."""
-    return has_llama_cpp() and (not is_x86() or (quantization == "int4" and not has_vnni()))
+def suits_llama_cpp() -> bool:
+    """On x86 it is hardly faster behind a long prompt, and its uncalibrated four bits start far more needless calls."""
+    return has_llama_cpp() and not is_x86()

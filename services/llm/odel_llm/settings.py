@@ -55,7 +55,7 @@ class LlmSettings(ServiceSettings):
         return [Download(self.draft)] if self.draft != "none" and self._may_use_openvino else []
 
     def install_tools(self, report: Report) -> None:
-        uses_llama_cpp = self.engine == "llama.cpp" or (self.engine == "auto" and suits_llama_cpp(self.quantization))
+        uses_llama_cpp = self.engine == "llama.cpp" or (self.engine == "auto" and suits_llama_cpp())
         if uses_llama_cpp and not self.is_gguf:
             from odel_llm.llama.conversion import llama_cpp_source
 
